@@ -1,0 +1,1 @@
+"""The Tool Use Workbook's shared package. Lessons start from `toolkit.lesson`."""

@@ -1,0 +1,38 @@
+"""A virtual clock: code sleeps and runs concurrently as written, and nobody waits."""
+
+import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import looptime
+
+T = TypeVar("T")
+
+
+class VirtualLoop(looptime.LoopTimeEventLoop, asyncio.SelectorEventLoop):
+    """An event loop that jumps to its next timer. It cannot see time spent in threads."""
+
+
+def run(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine on a private virtual clock, from a script or from a notebook."""
+
+    def privately() -> T:
+        with asyncio.Runner(loop_factory=lambda: VirtualLoop(noop_cycles=0)) as runner:
+            return runner.run(coroutine)
+
+    if asyncio._get_running_loop() is None:
+        return privately()
+    with ThreadPoolExecutor(1) as pool:  # a kernel's thread already runs a loop
+        return pool.submit(privately).result()
+
+
+def now() -> float:
+    """Seconds on the running loop's clock."""
+    return asyncio.get_running_loop().time()
+
+
+async def spend(seconds: float) -> None:
+    """Let recorded or simulated time pass. On an ordinary loop, such as a kernel's, skip it."""
+    if isinstance(asyncio.get_running_loop(), VirtualLoop):
+        await asyncio.sleep(seconds)

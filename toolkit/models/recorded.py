@@ -1,0 +1,110 @@
+"""A real model's replies, kept in a folder: manifest.json and replies.jsonl."""
+
+import datetime as dt
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from openai import OpenAIError
+
+from toolkit.errors import InputError
+from toolkit.models import matching
+from toolkit.models.live import Live
+from toolkit.models.model import Exchange, Json, Model
+from toolkit.models.rules import refusal
+from toolkit.paths import RECORDINGS
+
+VERSION = 1
+
+
+class NotRecorded(OpenAIError):
+    """No model ever saw this request, and a reply is never guessed."""
+
+
+class Recorded(Model):
+    """Replays a recording. Given a live model too, it asks for what is missing and keeps it."""
+
+    def __init__(self, folder: str | Path = RECORDINGS / "main", live: Live | None = None) -> None:
+        self.folder, self._live = Path(folder), live
+        self._file = self.folder / "replies.jsonl"
+        self.manifest = self._open_manifest()
+        super().__init__(self.manifest["model"])
+        self._setups: dict[str, Json] = {}
+        self._known: dict[str, Exchange] = {}
+        self._load()
+
+    def answer(self, request: Json) -> Exchange:
+        request = self.manifest["settings"] | request
+        if known := self._known.get(matching.key(request)):
+            return replace(known, request=request)
+        if self._live:
+            return self._keep(self._live.answer(request))
+        recorded = (exchange.request for exchange in self._known.values())
+        refused = refusal(request)
+        raise NotRecorded(
+            f"This request was never recorded. {matching.difference(request, recorded)}\n"
+            + (f"A real API would refuse it with a 400: {refused}\n" if refused else "")
+            + "To ask something new, go live: Live(base_url, model) in place of Recorded(), "
+            "or workbook compare --base-url URL --model NAME."
+        )
+
+    def _open_manifest(self) -> Json:
+        path = self.folder / "manifest.json"
+        if self._live and not path.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            started = {"model": self._live.name, "settings": self._live.settings}
+            manifest = {"version": VERSION, **started, "date": str(dt.date.today())}
+            path.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        try:
+            manifest = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise InputError(f"{self.folder} is not a recording: {error}") from None
+        if manifest.get("version") != VERSION:
+            raise InputError(f"{path} is not in format version {VERSION}. Upgrade the workbook.")
+        if self._live and self._live.name != manifest["model"]:
+            raise InputError(f"{self.folder} holds {manifest['model']}. Record to another folder.")
+        return dict(manifest)
+
+    def _load(self) -> None:
+        stored = self._file.read_bytes() if self._file.exists() else b""
+        *lines, last = stored.split(b"\n")
+        for number, line in enumerate(lines, 1):
+            if line.strip() and not self._read(line):
+                raise InputError(f"{self._file}, line {number}: not an entry of a recording.")
+        whole = self._read(last)  # an interrupted write loses this entry and no other
+        if last and self._live:
+            with self._file.open("ab") as file:
+                file.write(b"\n") if whole else file.truncate(len(stored) - len(last))
+
+    def _read(self, line: bytes) -> bool:
+        try:
+            self._learn(json.loads(line))
+        except (ValueError, KeyError, TypeError):
+            return False
+        return True
+
+    def _learn(self, entry: Json) -> None:
+        if "request" in entry:
+            self._setups[entry["setup"]] = entry["request"]
+            return
+        setup = self._setups[entry["setup"]]
+        request = setup | {"messages": setup["messages"] + entry["messages"]}
+        exchange = Exchange(request, entry["reply"], entry["seconds"])
+        self._known.setdefault(matching.key(request), exchange)  # the first reply stands
+
+    def _keep(self, exchange: Exchange) -> Exchange:
+        """Append an exchange. Settings, tools and system prompt are stored once, as a setup."""
+        messages = exchange.request["messages"]
+        shared = int(messages[0]["role"] == "system")
+        setup = exchange.request | {"messages": messages[:shared]}
+        name = hashlib.sha256(matching.key(setup).encode()).hexdigest()[:8]
+        entries = [] if name in self._setups else [{"setup": name, "request": setup}]
+        reply = {"reply": exchange.reply, "seconds": exchange.seconds}
+        entries.append({"setup": name, "messages": messages[shared:], **reply})
+        text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+        with self._file.open("ab") as file:
+            file.write(text.encode())
+        for entry in entries:
+            self._learn(entry)
+        return exchange

@@ -1,0 +1,46 @@
+"""Replies written in advance, for checking logic. They are not a model's and are never measured."""
+
+import itertools
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from openai import OpenAIError
+
+from toolkit.models.model import Exchange, Json, Model
+from toolkit.models.rules import refusal
+
+
+class ScriptEnded(OpenAIError):
+    """The code asked again after the script's last reply."""
+
+
+def calls(*wanted: tuple[str, Any], content: str | None = None) -> Json:
+    """A reply with native calls, each a name and its arguments: an object, or raw text."""
+    functions = [
+        {"name": name, "arguments": a if isinstance(a, str) else json.dumps(a, ensure_ascii=False)}
+        for name, a in wanted
+    ]
+    return {"content": content, "tool_calls": [{"function": f} for f in functions]}
+
+
+class Scripted(Model):
+    """Gives its replies in order, and a 400 for any request that a real API refuses."""
+
+    def __init__(self, replies: Iterable[str | Json]) -> None:
+        super().__init__("scripted")
+        self._replies, self._ids = iter(replies), itertools.count(1)
+
+    def answer(self, request: Json) -> Exchange:
+        if refused := refusal(request):
+            error = {"message": str(refused), "type": "invalid_request_error"}
+            return Exchange(request, {"error": error}, status=400)
+        reply = next(self._replies, None)
+        if reply is None:
+            raise ScriptEnded("The scripted model has no reply left.")
+        message = {"role": "assistant"} | ({"content": reply} if isinstance(reply, str) else reply)
+        if wanted := message.get("tool_calls"):
+            numbered = [{"id": f"call_{next(self._ids)}", "type": "function"} | c for c in wanted]
+            message["tool_calls"] = numbered
+        ending = "tool_calls" if wanted else "stop"
+        return Exchange(request, {"choices": [{"index": 0, "message": message, "finish_reason": ending}]})

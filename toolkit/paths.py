@@ -1,0 +1,12 @@
+"""Where the course's files are."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries them inside the package; in a checkout they lie beside it.
+COURSE = PACKAGE / "course" if (PACKAGE / "course").is_dir() else PACKAGE.parent
+
+NOTEBOOKS = COURSE / "notebooks"
+SOLUTIONS = COURSE / "solutions"
+CASES = COURSE / "datasets" / "cases"
+RECORDINGS = COURSE / "datasets" / "recordings"
