@@ -1,5 +1,6 @@
 """Replies from an OpenAI-compatible endpoint, used only when asked for."""
 
+import os
 import time
 from typing import Any
 
@@ -32,6 +33,8 @@ class Live(Model):
         )
 
     def answer(self, request: Json) -> Exchange:
+        if "WORKBOOK_OFFLINE" in os.environ:  # grading reruns a notebook, and must spend nothing
+            raise EndpointError("Live requests are off, since WORKBOOK_OFFLINE is set.")
         request = self.settings | request
         start = time.perf_counter()
         try:

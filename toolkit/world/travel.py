@@ -6,11 +6,14 @@ from toolkit.world.parameters import TODAY, address, choice, city, count, day, e
 from toolkit.world.places import CITIES
 from toolkit.world.service import pick, service
 
+# Every approach gets this prompt. Without its last sentence the recorded model often writes 2023.
 SYSTEM = (
-    f"You are a travel assistant. Today is Wednesday {TODAY}. "
+    "You are a travel assistant. "
     "Use the tools for weather, arithmetic, flights, hotels and email, and never make up a result. "
+    "Answer any other question from your own knowledge. "
     "If a required detail is missing, ask for it. If a tool fails, say so. "
-    "Answer briefly, in the user's language."
+    "Answer briefly, in the user's language. "
+    "Today is Wednesday, March 10, 2027 (2027-03-10). A date given without a year is in 2027."
 )
 SKIES = ("sunny", "cloudy", "rain", "fog")
 

@@ -1,0 +1,1 @@
+"""What only maintainers run: building lessons, recording, benchmarks and the checks."""

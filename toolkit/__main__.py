@@ -1,0 +1,3 @@
+from toolkit.commands.cli import main
+
+main(prog_name="workbook")

@@ -1,0 +1,36 @@
+"""Start JupyterLab on the learner's folder."""
+
+import os
+from pathlib import Path
+
+from jupyterlab.labapp import LabApp
+
+from toolkit.paths import NOTEBOOKS
+
+QUIET = Path("lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings")
+
+
+def launch(folder: Path, port: int, browser: bool) -> None:
+    # A configuration of its own: the user's may switch the token off, or name another Python.
+    config = folder / ".workbook" / "jupyter"
+    if not (config / QUIET).exists():
+        (config / QUIET).parent.mkdir(parents=True, exist_ok=True)
+        (config / QUIET).write_text('{"fetchNews": "false"}\n', encoding="utf-8")
+    for name in ("JUPYTER_TOKEN", "JUPYTER_TOKEN_FILE", "JUPYTER_CONFIG_PATH"):
+        os.environ.pop(name, None)
+    os.environ.update(JUPYTER_CONFIG_DIR=str(config), JUPYTER_PREFER_ENV_PATH="1")
+    os.chdir(folder)
+    first = min(NOTEBOOKS.glob("*.ipynb")).name
+    LabApp.launch_instance(
+        [
+            "--ip=127.0.0.1",
+            f"--port={port}",
+            f"--ServerApp.root_dir={folder}",
+            f"--LabApp.default_url=/lab/tree/{first}",
+            f"--LabApp.open_browser={browser}",
+            f"--ServerApp.open_browser={browser}",
+            "--ServerApp.allow_root=True",  # containers and WSL often have no other user
+            "--LabApp.extension_manager=readonly",  # the default one asks the network
+            "--ServerApp.log_level=WARN",
+        ]
+    )

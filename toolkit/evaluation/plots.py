@@ -1,0 +1,80 @@
+"""Plots of an evaluation frame. Each title states what the data shows."""
+
+import io
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from toolkit.evaluation.statistics import wilson_interval
+from toolkit.evaluation.tables import CLAIMED_FIRST_CALL, did_the_work, rate
+
+BLUE, ORANGE = "#0072B2", "#E69F00"  # told apart by colour-blind readers; shapes differ too
+
+
+@dataclass
+class Plot:
+    """Shows as a picture, and prints as its title and the numbers that were drawn."""
+
+    figure: Figure
+    numbers: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.figure.get_suptitle(), *self.numbers])
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.figure.savefig(picture, format="png", metadata={"Software": None})
+        return picture.getvalue()
+
+
+def success_plot(frame: pd.DataFrame) -> Plot:
+    groups = dict(list(frame.groupby("approach", observed=True)))
+    figure, axes = _canvas([str(name) for name in groups])
+    numbers = []
+    styles = (("first_call_success", ORANGE, "s", -0.14), ("task_success", BLUE, "o", 0.14))
+    for column, colour, marker, shift in styles:
+        for row, (name, runs) in enumerate(groups.items()):
+            point = 100 * runs[column].mean()
+            low, high = (100 * end for end in wilson_interval(int(runs[column].sum()), len(runs)))
+            label = None if row else column.replace("_", " ")
+            axes.hlines(row + shift, low, high, colour)
+            axes.plot(point, row + shift, marker, color=colour, label=label)
+            numbers.append(f"{name}, {column}: {rate(runs[column])}")
+    claims = {row: CLAIMED_FIRST_CALL.get(str(name)) for row, name in enumerate(groups)}
+    if marks := [(100 * claim, row - 0.14) for row, claim in claims.items() if claim]:
+        axes.plot(*zip(*marks, strict=True), "kx", label="claimed first call success")
+    axes.set(xlim=(0, 100), xlabel=f"Share of {frame.case.nunique()} cases (%), with 95% intervals")
+    rates = frame.groupby("approach", observed=True).task_success.mean()
+    best, worst = rates.idxmax(), rates.idxmin()
+    figure.suptitle(f"{best} finishes {rates.max():.0%} of tasks, and {worst} {rates.min():.0%}")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return Plot(figure, numbers)
+
+
+def latency_plot(frame: pd.DataFrame, tools: int = 3) -> Plot:
+    groups = did_the_work(frame, tools).groupby("approach", observed=True)
+    model, tool = groups.model_seconds.mean(), groups.tool_seconds.mean()
+    figure, axes = _canvas([str(name) for name in model.index])
+    rows = range(len(model))
+    axes.barh(rows, model, 0.55, color=BLUE, label="model (measured)")
+    axes.barh(rows, tool, 0.55, left=model, color=ORANGE, hatch="//", label="tools (simulated)")
+    for row, (_, runs) in enumerate(groups):
+        label = None if row else "single runs"
+        axes.plot(runs.seconds, [row + 0.38] * len(runs), "k.", markersize=4, label=label)
+    axes.set_xlabel(f"Mean time of a task with {tools} calls (s)")
+    figure.suptitle(f"The model takes {model.sum() / (model + tool).sum():.0%} of the time")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return Plot(figure, [f"{name}: {model[name]:.1f} s + {tool[name]:.1f} s" for name in model.index])
+
+
+def _canvas(rows: list[str]) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(8, 1.5 + 0.5 * len(rows)), dpi=100, layout="constrained")
+    axes = figure.subplots()
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="x", alpha=0.3)
+    axes.set_axisbelow(True)
+    return figure, axes

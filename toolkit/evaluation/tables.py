@@ -1,0 +1,140 @@
+"""Tables of an evaluation frame. A range in brackets is a 95% interval."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.stats import bootstrap
+
+from toolkit.evaluation.statistics import paired_test, wilson_interval
+
+# Prompt only / native, as claimed in interview write-ups, which name no model and publish no data.
+CLAIMED = {
+    "First-call success": "85% / 96%",
+    "One tool, median s": "1.2 / 0.8",
+    "Three tools, median s": "3.1 / 1.1",
+    "Yuan per 1,000 tasks": "+0 / +0.5",
+    "Works across models": "high / low",
+}
+CLAIMED_FIRST_CALL = {"prompt": 0.85, "native": 0.96}
+PRICE = (2.0, 8.0)  # yuan for a million tokens in and out: an example, nobody's price list
+
+Cell = Callable[[pd.DataFrame], str]
+
+
+def rate(outcomes: "pd.Series[bool]") -> str:
+    low, high = wilson_interval(int(outcomes.sum()), len(outcomes))
+    return f"{outcomes.mean():.0%} ({low * 100:.0f}-{high * 100:.0f})"
+
+
+def estimate(values: "pd.Series[float]", statistic: Callable[..., object], digits: int = 1) -> str:
+    """A statistic with its seeded bootstrap interval, which needs a few values to mean anything."""
+    if values.empty:
+        return "-"
+    point = f"{statistic(values.to_numpy()):.{digits}f}"
+    if len(values) < 4:
+        return point
+    seeded = np.random.default_rng(0)
+    found = bootstrap((values,), statistic, n_resamples=1999, method="percentile", rng=seeded)
+    low, high = found.confidence_interval
+    return f"{point} ({low:.{digits}f}-{high:.{digits}f})"
+
+
+def success_table(frame: pd.DataFrame) -> pd.DataFrame:
+    return _table(
+        frame,
+        {
+            "First-call success": lambda runs: rate(runs.first_call_success),
+            "Task success": lambda runs: rate(runs.task_success),
+            "Unwanted side effects": lambda runs: str(runs.unwanted_side_effects.sum()),
+            "Works across models": lambda runs: "not measured",
+        },
+    )
+
+
+def cost_table(frame: pd.DataFrame, price: tuple[float, float] = PRICE) -> pd.DataFrame:
+    def yuan(runs: pd.DataFrame) -> str:
+        each = runs.prompt_tokens * price[0] + runs.completion_tokens * price[1]
+        return estimate(each / 1000, np.mean, 2)
+
+    return _table(
+        frame,
+        {
+            "Requests a task": lambda runs: estimate(runs.requests, np.mean, 2),
+            "Tokens in": lambda runs: estimate(runs.prompt_tokens, np.mean, 0),
+            "Tokens out": lambda runs: estimate(runs.completion_tokens, np.mean, 0),
+            "Yuan per 1,000 tasks": yuan,
+        },
+    )
+
+
+def did_the_work(frame: pd.DataFrame, tools: int) -> pd.DataFrame:
+    """Runs of plain tasks that made exactly their calls: skipping the tools is quick, and no win."""
+    made_calls = frame.failure.isin(["", "fact missing"])
+    return frame[frame.plain & (frame.tools == tools) & made_calls]
+
+
+def latency_table(frame: pd.DataFrame) -> pd.DataFrame:
+    def median(tools: int, column: str, runs: pd.DataFrame) -> str:
+        values = did_the_work(runs, tools)[column]
+        if column == "seconds" or values.empty:
+            return estimate(values, np.median)
+        return f"{values.median():.1f}"
+
+    def counted(tools: int, runs: pd.DataFrame) -> str:
+        return f"{len(did_the_work(runs, tools))} of {(runs.plain & (runs.tools == tools)).sum()}"
+
+    rows: dict[str, Cell] = {}
+    for label, tools in (("One tool", 1), ("Three tools", 3)):
+        rows[f"{label}, median s"] = partial(median, tools, "seconds")
+        rows[f"{label}, model s"] = partial(median, tools, "model_seconds")
+        rows[f"{label}, tool s"] = partial(median, tools, "tool_seconds")
+        rows[f"{label}, requests"] = partial(median, tools, "requests")
+        rows[f"{label}, runs"] = partial(counted, tools)
+    rows["All runs, median s"] = lambda runs: estimate(runs.seconds, np.median)
+    rows["All runs, p95 s"] = lambda runs: estimate(runs.seconds, partial(np.quantile, q=0.95))
+    return _table(frame, rows)
+
+
+def breakdown(frame: pd.DataFrame, by: str, of: str = "task_success") -> pd.DataFrame:
+    """A success rate for each kind of case, or each language."""
+
+    def within(group: str, runs: pd.DataFrame) -> str:
+        return rate(runs[runs[by] == group][of])
+
+    sizes = frame.groupby(by, sort=False).case.nunique()
+    return _table(frame, {f"{group} ({n})": partial(within, str(group)) for group, n in sizes.items()})
+
+
+def failures(frame: pd.DataFrame) -> pd.DataFrame:
+    """How many tasks failed for each reason."""
+    failed = frame[~frame.task_success]
+    counts = pd.crosstab(failed.failure, failed.approach, dropna=False)
+    return counts.rename_axis(index=None, columns=None)
+
+
+def paired(frame: pd.DataFrame, *pairs: tuple[str, str], of: str = "task_success") -> pd.DataFrame:
+    """For each pair of approaches: the cases that only one passes, and the exact McNemar test."""
+    outcomes = frame.pivot(index="case", columns="approach", values=of)
+    rows = {}
+    for first, second in pairs:
+        a, b = outcomes[first], outcomes[second]
+        p = paired_test(a.tolist(), b.tolist())
+        rows[f"{first} vs. {second}"] = {
+            "only first": (a & ~b).sum(),
+            "only second": (b & ~a).sum(),
+            "p": "< 0.001" if p < 0.001 else f"{p:.3f}",
+            "better": "within noise" if p >= 0.05 else first if a.sum() > b.sum() else second,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _table(frame: pd.DataFrame, rows: Mapping[str, Cell]) -> pd.DataFrame:
+    groups = frame.groupby("approach", observed=True)
+    table = pd.DataFrame(
+        {name: {label: cell(runs) for label, cell in rows.items()} for name, runs in groups}
+    )
+    if CLAIMED.keys() & rows.keys():
+        table["claimed"] = [CLAIMED.get(label, "") for label in rows]
+    return table

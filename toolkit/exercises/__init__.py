@@ -1,0 +1,1 @@
+"""Checks and hints, one file a lesson; and a learner's progress."""

@@ -1,0 +1,46 @@
+"""The latest verdict on each exercise, kept beside the learner's notebooks."""
+
+import datetime as dt
+import json
+import os
+from pathlib import Path
+
+from filelock import FileLock
+
+from toolkit.exercises.report import Report
+
+VERSION = 1
+
+
+class Progress:
+    """An append-only log, so that a crash or a second notebook cannot undo earlier entries."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / ".workbook" / "progress.jsonl"
+        # Tests and the lesson builder run notebooks too, and must not touch a learner's record.
+        self._stored = "WORKBOOK_NO_PROGRESS" not in os.environ
+        self._unstored: list[bytes] = []
+
+    def record(self, report: Report) -> None:
+        if report.state == "not started":  # running a fresh copy of a lesson takes nothing away
+            return
+        at = dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
+        entry = {"version": VERSION, "exercise": report.exercise, "state": report.state, "at": at}
+        line = json.dumps(entry).encode()
+        if not self._stored:
+            self._unstored.append(line)
+            return
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.file.with_suffix(".lock")), self.file.open("ab") as file:
+            file.write(b"\n" + line)  # the break comes first, and so closes a line that was cut
+
+    def states(self) -> dict[str, str]:
+        exists = self._stored and self.file.exists()
+        states = {}
+        for line in self.file.read_bytes().splitlines() if exists else self._unstored:
+            try:
+                entry = json.loads(line)
+                states[entry["exercise"]] = entry["state"]
+            except (ValueError, KeyError, TypeError):
+                continue  # blank, or cut short by a crash
+        return states

@@ -1,0 +1,48 @@
+"""What a check found, and how that is shown."""
+
+from dataclasses import dataclass, field
+from html import escape
+from textwrap import indent
+from typing import Literal
+
+from toolkit.viewer import CODE, GREY, RED, ROLE_COLOURS, Conversation
+
+State = Literal["not started", "failed", "passed"]
+COLOURS = {"not started": GREY, "failed": RED, "passed": ROLE_COLOURS["assistant"]}
+
+
+@dataclass
+class Report:
+    exercise: str
+    state: State
+    summary: str
+    scenario: str = ""  # the one that failed
+    details: dict[str, str] = field(default_factory=dict)  # such as "Expected" and "Got"
+    conversation: Conversation | None = None
+
+    def __repr__(self) -> str:
+        lines = [f"{self.exercise}: {self.state}. {self.summary}"]
+        for label, text in self._rows():
+            lines.append(f"  {label + ':':10}" + indent(text, " " * 12).lstrip())
+        if self.conversation:
+            lines.append(indent(repr(self.conversation), "  "))
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<div style="display:flex;margin-top:4px"><b style="min-width:6em">{label}</b>'
+            f'<div style="{CODE};min-width:0">{escape(text)}</div></div>'
+            for label, text in self._rows()
+        )
+        conversation = self.conversation._repr_html_() if self.conversation else ""
+        colour = COLOURS[self.state]
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore" style="max-width:60em;padding:6px 10px;'
+            f'border:1px solid {colour};border-left:6px solid {colour}">'
+            f"<b>{escape(self.exercise)}: {self.state}.</b> {escape(self.summary)}"
+            f"{rows}{conversation}</div>"
+        )
+
+    def _rows(self) -> list[tuple[str, str]]:
+        rows = {"Scenario": self.scenario} | self.details
+        return [(label, text) for label, text in rows.items() if text]

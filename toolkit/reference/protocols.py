@@ -1,0 +1,53 @@
+"""The protocol layer: the three places in which the prompt-only and native loops differ."""
+
+from typing import Protocol
+
+from toolkit.reference.calls import Call, Json, Message, ParseError
+from toolkit.reference.native import parse_arguments, tool_message
+from toolkit.reference.prompt_only import find_calls, results_message, system_prompt
+
+
+class CallProtocol(Protocol):
+    def request(self, messages: list[Message], tools: list[Json]) -> Json:
+        """The keyword arguments that offer these tools to the model."""
+
+    def read_calls(self, reply: Message) -> list[Call]:
+        """The calls in an assistant message; none if it is an answer."""
+
+    def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:
+        """The messages that carry the results back."""
+
+
+class PromptOnly:
+    def request(self, messages: list[Message], tools: list[Json]) -> Json:
+        has_system = messages[0]["role"] == "system"
+        prompt = system_prompt(messages[0]["content"] if has_system else "", tools)
+        return {"messages": [{"role": "system", "content": prompt}, *messages[has_system:]]}
+
+    def read_calls(self, reply: Message) -> list[Call]:
+        try:
+            return find_calls(reply.get("content") or "")
+        except ParseError as error:
+            return [Call("", {}, problem=str(error))]
+
+    def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:
+        return [results_message(results)]
+
+
+class Native:
+    def request(self, messages: list[Message], tools: list[Json]) -> Json:
+        return {"messages": messages, "tools": tools} if tools else {"messages": messages}
+
+    def read_calls(self, reply: Message) -> list[Call]:
+        calls = []
+        for call in reply.get("tool_calls") or []:
+            name, text = call["function"]["name"], call["function"]["arguments"]
+            try:
+                calls.append(Call(name, parse_arguments(text), call["id"]))
+            except ParseError as error:
+                calls.append(Call(name, {}, call["id"], problem=str(error)))
+                call["function"]["arguments"] = "{}"  # many servers refuse broken JSON in history
+        return calls
+
+    def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:
+        return [tool_message(call.id, text) for call, text in zip(calls, results, strict=True)]
