@@ -1,20 +1,43 @@
 """The approaches that are compared: a protocol, with or without the scheduler."""
 
+import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from toolkit.reference import Call, Native, PromptOnly, Tool, ToolRegistry, invoke, run_agent, schedule
-from toolkit.reference.agent import Runner
+from toolkit.reference import (
+    Call,
+    Detail,
+    Native,
+    Pieces,
+    PromptOnly,
+    Scheduler,
+    Settings,
+    Tool,
+    ToolRegistry,
+    Traits,
+    run_agent,
+)
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.protocols import CallProtocol
-from toolkit.world import World
+from toolkit.world import TODAY, World
+from toolkit.world.service import Service
+
+Loop = Callable[..., Awaitable[str]]  # (client, model, messages, registry, protocol)
 
 
 @dataclass(frozen=True)
 class Approach:
     protocol: CallProtocol
-    run: Runner = invoke
-    loop: Callable[..., Awaitable[str]] = run_agent
+    pieces: Pieces | None = None  # the scheduler's; None for no scheduler
+    loop: Loop = run_agent  # used where there is none
+
+    def start(self) -> Loop:
+        """The loop for one conversation."""
+        if self.pieces is None:
+            return self.loop
+        # Everything is approved: a confirmer that knew the right answers would be cheating.
+        dice = random.Random(0).random
+        return Scheduler(Settings(lambda *_: True, TODAY, self.pieces, dice=dice)).run
 
 
 class OneCallAReply(PromptOnly):
@@ -32,8 +55,8 @@ class OneCallAReply(PromptOnly):
 APPROACHES = {
     "prompt": Approach(PromptOnly()),
     "native": Approach(Native()),
-    "prompt+scheduler": Approach(PromptOnly(), schedule),
-    "native+scheduler": Approach(Native(), schedule),
+    "prompt+scheduler": Approach(PromptOnly(), Pieces()),
+    "native+scheduler": Approach(Native(), Pieces()),
 }
 ONE_CALL = {"prompt, one call": Approach(OneCallAReply())}
 
@@ -42,6 +65,20 @@ def registry_of(world: World) -> ToolRegistry:
     """A world's tools, registered."""
     functions = world.async_functions
     return ToolRegistry(
-        Tool(**service.spec["function"], function=functions[name], side_effect=service.side_effect)
+        Tool(
+            **service.spec["function"],
+            function=functions[name],
+            side_effect=service.side_effect,
+            traits=_traits(service),
+        )
         for name, service in world.services.items()
     )
+
+
+def _traits(service: Service) -> Traits:
+    details = {
+        name: Detail(parameter.find, parameter.questions, service.defaults.get(name))
+        for name, parameter in service.parameters.items()
+        if parameter.find
+    }
+    return Traits(details=details, **service.cues)

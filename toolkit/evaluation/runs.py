@@ -39,12 +39,13 @@ def evaluate(
 async def run_case(model: Model, case: Case, approach: Approach) -> dict[str, Any]:
     world = World(case.faults)
     registry, messages = registry_of(world), [{"role": "system", "content": SYSTEM}]
+    loop = approach.start()
     start, earlier = clock.now(), len(model.exchanges)
     try:
         for turn in case.turns:
             messages.append({"role": "user", "content": turn})
-            answer: str | None = await approach.loop(
-                model.async_client, model.name, messages, registry, approach.protocol, approach.run
+            answer: str | None = await loop(
+                model.async_client, model.name, messages, registry, approach.protocol
             )
     except StepLimit:
         answer = None

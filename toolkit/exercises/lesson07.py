@@ -24,7 +24,7 @@ from toolkit.exercises.props import (
 from toolkit.exercises.trial import Trial
 from toolkit.models import Scripted, calls
 from toolkit.models.model import Json
-from toolkit.reference import Call, Native, PromptOnly, Tool, agent, execution, registry, scheduler
+from toolkit.reference import Call, Native, PromptOnly, Tool, agent, execution, registry, validation
 from toolkit.world import World
 
 ADD = Tool("add", "Add two numbers.", registry.schema_of(add), add, side_effect=False)
@@ -223,7 +223,7 @@ def _(trial: Trial) -> None:
 
 validate = Exercise(
     7,
-    scheduler.validate,
+    validation.validate,
     (
         "The library finds the faults. Your part is a message with which the model can mend them.",
         "iter_errors gives every error, where validate() stops at the first. An error's `message` "

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from toolkit.reference.calls import Json, look_up
+from toolkit.reference.traits import Traits
 
 JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
@@ -17,6 +18,7 @@ class Tool:
     parameters: Json  # a JSON Schema
     function: Callable[..., Any]  # plain or async, taking keyword arguments
     side_effect: bool = True  # until a tool says that it only reads, assume that it changes things
+    traits: Traits = Traits()  # what the full scheduler may know of it
 
 
 class ToolRegistry:

@@ -1,23 +1,82 @@
-"""The scheduler layer: it stands between a call and its tool, under either protocol."""
+"""The scheduler layer: the pieces, put around the agent loop, under either protocol."""
 
+import random
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
-from jsonschema import Draft202012Validator
+from openai import AsyncOpenAI
 
-from toolkit.errors import ToolError
-from toolkit.reference.calls import Json
-from toolkit.reference.execution import invoke_with_retries
-from toolkit.reference.registry import Tool
-
-
-def validate(tool: Tool, arguments: Json) -> None:
-    """Raise a ToolError that names every argument at fault, so that one reply can mend them all."""
-    schema = {"additionalProperties": False} | tool.parameters  # an invented argument is a fault
-    errors = Draft202012Validator(schema).iter_errors(arguments)
-    if problems := [": ".join([*map(str, error.path), error.message]) for error in errors]:
-        raise ToolError(f"{tool.name} did not run. {'; '.join(problems)}.")
+from toolkit.reference import dates, intent, review
+from toolkit.reference.agent import run_agent
+from toolkit.reference.calls import Json, Message, StepLimit
+from toolkit.reference.dispatch import Dispatcher, Settings
+from toolkit.reference.memory import Memory
+from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.registry import Tool, ToolRegistry
+from toolkit.reference.steering import AskUser, Steering
 
 
-async def schedule(tool: Tool, arguments: Json) -> Any:
-    validate(tool, arguments)
-    return await invoke_with_retries(tool, arguments)
+class Scheduler:
+    """One for each conversation. Its `run` takes the place of `run_agent`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.memory = settings, Memory()
+        self._last_day: date | None = None
+
+    async def run(
+        self,
+        client: AsyncOpenAI,
+        model: str,
+        messages: list[Message],
+        registry: ToolRegistry,
+        protocol: CallProtocol,
+        max_steps: int = 6,
+    ) -> str:
+        """Answer the user message that ends `messages`, and append what happened."""
+        self._hear(messages)
+        dispatcher = Dispatcher(self.settings, self.memory, registry)
+        steering = Steering(protocol, dispatcher, max_steps)
+        try:
+            while True:  # until `steering` has counted max_steps requests
+                answer = await run_agent(
+                    client, model, messages, registry, steering, dispatcher.run, max_steps
+                )
+                messages.pop()  # an answer joins the history only once it has been accepted
+                if not self._object(answer, steering):
+                    break
+        except AskUser:
+            answer = ""
+        except StepLimit as stop:
+            self.settings.trace.note("stop", reason=type(stop).__name__)
+            raise
+        if self.settings.pieces.claims and (tool := review.false_claim(answer, self.memory, registry)):
+            answer = review.corrected(answer, tool, self.memory)
+        answer = " ".join([answer, *dispatcher.questions]).strip()
+        messages.append({"role": "assistant", "content": answer})
+        self.settings.trace.note("stop", reason="question" if dispatcher.questions else "answer")
+        return answer
+
+    def _hear(self, messages: list[Message]) -> None:
+        text, today = messages[-1]["content"], self.settings.today or date.today()
+        found = dates.find_dates(text, today, self._last_day)
+        self.memory.said.append(dates.annotate(text, found))
+        if self.settings.pieces.dates:
+            unclear = [(phrase, day) for phrase, day in found if not dates.plain(phrase, day, today)]
+            messages[-1] = messages[-1] | {"content": dates.annotate(text, unclear)}
+        self._last_day = found[-1][1] if found and found[-1][1] >= today else self._last_day
+
+    def _object(self, answer: str, steering: Steering) -> bool:
+        """Whether the answer is sent back. Each objection is made once in a turn."""
+        pieces, memory, registry = self.settings.pieces, self.memory, steering.dispatcher.registry
+        if steering.dispatcher.questions or not steering.steps_left:
+            return False
+        read = review.missed_read(answer, memory, registry) if pieces.missed_calls else None
+        if read and steering.insist("missed call", read):
+            return True
+        action = review.false_claim(answer, memory, registry) if pieces.claims else None
+        open_request = action and intent.stance(action, memory.said) and not memory.tried(action.name)
+        if action and open_request and steering.insist("false claim", action):
+            return True
+        return pieces.parser and review.garbled(answer) and steering.insist("garbled", None)

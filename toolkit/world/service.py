@@ -19,6 +19,7 @@ class Service:
     parameters: dict[str, Parameter]
     seconds: float  # simulated
     side_effect: bool
+    cues: dict[str, Any]  # for a scheduler: the fields of its Traits
 
     @property
     def name(self) -> str:
@@ -59,9 +60,12 @@ class Service:
 
 
 def service(
-    seconds: float, side_effect: bool = False, **parameters: Parameter
+    seconds: float,
+    side_effect: bool = False,
+    cues: dict[str, Any] | None = None,
+    **parameters: Parameter,
 ) -> Callable[[Answer], Service]:
-    return lambda answer: Service(answer, parameters, seconds, side_effect)
+    return lambda answer: Service(answer, parameters, seconds, side_effect, cues or {})
 
 
 def pick(low: int, high: int, *about: object) -> int:

@@ -1,0 +1,22 @@
+"""Small whole numbers as people write them: 12, twelve, 十二."""
+
+ENGLISH = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+).split()
+CHINESE = dict(zip("一二三四五六七八九", range(1, 10), strict=True)) | {"两": 2, "俩": 2, "仨": 3}
+NUMBER = (
+    rf"(?:(?<![\d.])\d{{1,3}}(?!\d)|(?<![a-z])(?:{'|'.join(ENGLISH)})(?![a-z])"
+    r"|[二三]?十[一二三四五六七八九]?|[一二三四五六七八九两俩仨])"
+)
+
+
+def to_number(text: str) -> int:
+    """The value of something that NUMBER matched; "a" and "an" are 1."""
+    text = text.lower()
+    if text.isdecimal():
+        return int(text)
+    if text.isascii():
+        return ENGLISH.index(text) + 1 if text in ENGLISH else 1
+    tens, ten, units = text.partition("十")
+    return CHINESE.get(tens, 1) * 10 + CHINESE.get(units, 0) if ten else CHINESE[text]

@@ -1,0 +1,78 @@
+"""Keeping the context small: offer the tools that matter, and shorten what they return."""
+
+import contextlib
+import itertools
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from openai import AsyncOpenAI
+
+from toolkit.reference.calls import result_text
+from toolkit.reference.registry import Tool
+from toolkit.reference.traits import words
+
+CUT = "... ({} more cut)"
+
+
+def tokens(text: str) -> list[str]:
+    """English word stems, and overlapping pairs of Chinese characters, which need no dictionary."""
+    stems = [word.removesuffix("s")[:6] for word in re.findall("[a-z]{3,}", text.lower())]
+    return stems + re.findall("(?=([\u4e00-\u9fff]{2}))", text)
+
+
+def retrieve(question: str, tools: Sequence[Tool], limit: int = 8) -> list[Tool]:
+    """The likeliest tools, in the registry's order, which keeps a server's prompt cache useful."""
+    if len(tools) <= limit:
+        return list(tools)
+    from rank_bm25 import BM25Okapi  # with numpy behind it, and only a large registry needs it
+
+    index = BM25Okapi([tokens(f"{t.name} {t.description} {t.traits.keywords}") for t in tools])
+    named = [bool(words(tool.traits.keywords).search(question)) for tool in tools]
+    scores = list(zip(named, index.get_scores(tokens(question)), strict=True))
+    if max(scores) <= (False, 0):  # no clue: hiding the right tool would be worse than a long prompt
+        return list(tools)
+    best = sorted(range(len(tools)), key=scores.__getitem__, reverse=True)[:limit]
+    return [tools[number] for number in sorted(best)]
+
+
+def shorten(result: Any, limit: int = 2000) -> Any:
+    """A result of at most `limit` characters. Whole items go, the cut is marked, JSON stays JSON."""
+    if len(result_text(result)) <= limit:
+        return result
+    if isinstance(result, str) and result.lstrip()[:1] in ("[", "{"):
+        with contextlib.suppress(ValueError, RecursionError):
+            result = json.loads(result)
+    room = limit
+    while room:  # each try keeps half as much of every list, object and string
+        if len(result_text(short := _clipped(result, room))) <= limit:
+            return short
+        room //= 2
+    return {"cut": "all"}
+
+
+def _clipped(value: Any, room: int) -> Any:
+    items = max(1, room // 16)
+    if isinstance(value, str) and len(value) > room:
+        return value[:room] + CUT.format(len(value) - room)
+    if isinstance(value, list | tuple):
+        mark = [CUT.format(len(value) - items)] if len(value) > items else []
+        return [_clipped(item, room) for item in value[:items]] + mark
+    if isinstance(value, dict):
+        kept = {key: _clipped(value[key], room) for key in itertools.islice(value, items + 8)}
+        return kept | ({"...": CUT.format(len(value) - len(kept))} if len(kept) < len(value) else {})
+    return value
+
+
+async def summarise(client: AsyncOpenAI, model: str, question: str, result: Any) -> Any:
+    """A small model's digest of a long result. It is given no tools, so the data can start nothing."""
+    task = f"Summarise the data for this question, and keep the figures exact: {question}"
+    response = await client.chat.completions.create(
+        model=model,
+        messages=[
+            {"role": "system", "content": task},
+            {"role": "user", "content": result_text(shorten(result, 12_000))},
+        ],
+    )
+    return {"source": "a model's summary of a longer result", "summary": response.choices[0].message.content}

@@ -1,0 +1,82 @@
+"""Reasons to hold a call back. Each raises a ToolError that tells the model what to do instead."""
+
+import re
+from collections.abc import Collection
+
+from toolkit.errors import ToolError
+from toolkit.reference import grounding, intent
+from toolkit.reference.calls import Json
+from toolkit.reference.memory import Memory
+from toolkit.reference.registry import Tool, ToolRegistry
+
+
+class Held(ToolError):
+    """The scheduler stopped a call whose arguments were well formed."""
+
+
+class Unwanted(Held):
+    """Nothing that the user said calls for it."""
+
+
+class Missing(Held):
+    """Only the user can supply what it lacks."""
+
+    def __init__(self, tool: Tool, names: list[str], said: str) -> None:
+        super().__init__(f"{tool.name} did not run: the user has not given {', '.join(names)}.")
+        chinese = bool(re.search("[\u4e00-\u9fff]", said))
+        self.questions = []
+        for name in names:
+            detail = tool.traits.details.get(name)
+            declared = detail.questions if detail else ()
+            self.questions.append((declared or (f"What is the {name}?", f"请问 {name} 是什么？"))[chinese])
+
+
+def check_asked_for(tool: Tool, memory: Memory) -> None:
+    """A side effect needs a request that still stands, and a read must not have been declined."""
+    if not tool.traits.keywords:
+        return
+    said = memory.said_since(tool.name) if tool.side_effect else memory.said[-1:]
+    stance = intent.stance(tool, said)
+    # "And Rome too, same dates" goes on with the request before it.
+    goes_on = len(said) < len(memory.said) and stance is None and intent.more_of_the_same(said[-1])
+    if tool.side_effect and not (stance or goes_on):
+        raise Unwanted(f"{tool.name} did not run: the user does not want it now.")
+
+
+def check_order(tool: Tool, batch: Collection[str], memory: Memory, registry: ToolRegistry) -> None:
+    """Arguments written before a result exists can only be guesses, and so can an "if"."""
+    first = [name for name in tool.traits.after if name in batch]
+    if tool.side_effect and intent.conditional(memory.said[-1]):
+        reads = [t for t in registry.tools.values() if not t.side_effect]
+        asked = [t for t in reads if t.name in batch or intent.stance(t, memory.said[-1:])]
+        first += [t.name for t in asked if t.name in batch or not memory.tried(t.name)][:1]
+    if first:
+        raise Held(
+            f"{tool.name} did not run: it depends on the result of {first[0]}. "
+            f"Once you have that, call {tool.name} again if it is still called for."
+        )
+
+
+def check_given(tool: Tool, arguments: Json, memory: Memory, second_try: bool) -> None:
+    sources = memory.sources
+    if not (names := grounding.invented(tool, arguments, sources)):
+        return
+    if not tool.side_effect and tool.traits.keywords and not intent.stance(tool, memory.said):
+        raise Unwanted(f"{tool.name} did not run: it has nothing to do with the question.")
+    lacking = grounding.lacking(tool, sources)
+    options = {name: sorted(grounding.given(tool, name, sources) - {"?"}) for name in names}
+    if second_try or not all(options.values()) or set(names) & set(lacking):
+        raise Missing(tool, names, memory.said[-1])
+    listed = "; ".join(f"{name} must be {' or '.join(values[:8])}" for name, values in options.items())
+    raise Held(f"{tool.name} did not run. Call it again: {listed}.")
+
+
+def check_once(tool: Tool, arguments: Json, memory: Memory) -> None:
+    """Never the same side effect twice, and no other try while one's outcome is unknown."""
+    if not tool.side_effect:
+        return
+    if memory.tried(tool.name, "unknown"):
+        raise Unwanted(f"{tool.name} did not run again: the first try may have worked. Tell the user.")
+    identity = grounding.identity(tool, arguments)
+    if any(attempt.identity == identity for attempt in memory.this_turn("ok", "running")):
+        raise Unwanted(f"{tool.name} did not run again: that is already done.")

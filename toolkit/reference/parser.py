@@ -1,0 +1,131 @@
+"""Find the calls in a model's text: one pass, which refuses rather than guesses."""
+
+import re
+from collections.abc import Collection
+
+from toolkit.reference.calls import Call, ParseError
+from toolkit.reference.scanner import KEY, Scanner, TooBig
+from toolkit.reference.shapes import calls_in, read_arguments
+
+MAX_LENGTH = 200_000
+MAX_CALLS = 100
+LOOK = 160  # characters of prose that are read on either side of a call
+
+TAG = r"<\s*+\|?(?:(?:tool|function)[_ -]?(?:calls?|use)|python_tag)\|?\s*+>|\[TOOL_CALLS\]"
+# Landmarks are looked for between values only, so nothing inside a string is taken for one.
+LANDMARK = re.compile(
+    r"(?P<thinking><(?:think|thinking|reasoning)>.*?(?:</(?:think|thinking|reasoning)>|\Z))"
+    r"|(?P<code>^```(?!json|xml|tool)\w++\s*+(?![{\[<]).*?(?:^```|\Z))"
+    r"|(?P<end_of_thinking></think>)"
+    r"|(?P<result><tool_(?:response|result|output)>|^Observation:)"
+    rf"|(?P<tagged>{TAG}|<(?=function=|invoke )|^```tool_\w+|^Action:(?=[^\n]*+\nAction Input:))"
+    rf"|(?P<bare>(?=(?:\[\s*+)?[{{｛]\s*+{KEY})|^(?=\[?\w++\())",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE,
+)
+TAGGED_CALL = re.compile(rf"(?:{TAG})\s*+[{{\[]", re.IGNORECASE)
+FILLER = re.compile(rf"(?:\s|```\w*+|{TAG})*+", re.IGNORECASE)
+# A name before its arguments: get_weather(...), <function=get_weather>{...}, and their kin.
+NAMED = re.compile(r"(?:<?function=)?([\w.]++)\s*+(?:Action Input:|\[ARGS\]|[>:])?\s*+(?=[({])")
+# A call that seemed to end, and then goes on: a brace or a quote closed it too early.
+GOES_ON = re.compile(rf"""[}}\]]*+(?:["']|\s*+[,，]\s*+(?=["']){KEY})""")
+EXAMPLE = re.compile(
+    r"(?:for (?:example|instance)|e\.g\.|\bexamples?\b(?!\.\w)|looks? like(?: this)?\W*$|format is"
+    r"|\b(?:won't|will not|not going to) (?:run|call|send|execute)|例如|比如|示例|举例|格式|不会(?:调用|执行))"
+    r"(?:[^.!?。！？]|\.\w)*$",
+    re.IGNORECASE,
+)
+
+
+def parse_reply(text: str, tool_names: Collection[str]) -> list[Call]:
+    """The calls in a reply; none in an answer; ParseError, and so no call, if any is broken."""
+    try:
+        return _scan(text, tool_names)
+    except ParseError as error:
+        advice = 'Write each call as <tool_call>{"name": "...", "arguments": {...}}</tool_call>.'
+        raise ParseError(f"No call ran. {error} {advice}") from None
+
+
+def _scan(text: str, tool_names: Collection[str]) -> list[Call]:
+    if len(text) > MAX_LENGTH:
+        raise TooBig(f"A reply may be at most {MAX_LENGTH} characters long.")
+    calls: list[Call] = []
+    scanner, tags = Scanner(text), 0
+    while scanner.at < len(text) and (mark := LANDMARK.search(text, scanner.at)):
+        scanner.at = mark.end()
+        if mark["end_of_thinking"]:  # the template opened it, so all of that was a draft
+            calls = []
+        elif mark["result"] and calls:  # invented, and so is whatever is built on it
+            return calls
+        elif mark.lastgroup in ("tagged", "bare"):
+            calls += _candidate(scanner, mark, tool_names)
+            scanner.at = max(scanner.at, mark.start() + 1)
+            tags += bool(mark["tagged"])
+        if max(len(calls), tags) > MAX_CALLS:
+            raise TooBig(f"A reply may hold at most {MAX_CALLS} calls.")
+    if calls and re.search(r"<tool_?c?a?l?l?\Z|^\{\s*+\W?\w*+\W?\Z", text[-20:], re.MULTILINE):
+        raise ParseError("The last call is cut off.")
+    return calls
+
+
+def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str]) -> list[Call]:
+    """Read what starts at a landmark, and decide whether it is made, mentioned or broken."""
+    text, start, tagged = scanner.text, mark.start(), bool(mark["tagged"])
+    before = text[max(0, start - LOOK) : start]
+    same_line = before.rpartition("\n")[2].strip()
+    try:
+        calls = _read(scanner, tool_names, tagged)
+    except TooBig:
+        raise
+    except ParseError:
+        read = text[start : scanner.at + 40]
+        if tagged:  # "between <tool_call> and ..." speaks of the tag
+            spoken_of = same_line and re.match(r" +[\w(]|[^ -~\s]|[`,.)'\"]|</", text[mark.end() :][:9])
+        else:
+            cut_off = scanner.at >= len(text) and re.match(r"\W*name\b", read)
+            spoken_of = not (cut_off or any(name in read for name in tool_names))
+        if not (spoken_of or same_line.endswith("`") or EXAMPLE.search(before)):
+            raise
+        # An open quote in prose may have swallowed a real call.
+        swallowed = TAGGED_CALL.search(text, mark.end(), scanner.at + 20)
+        scanner.at = swallowed.start() if swallowed else scanner.at
+        return []
+    after = re.sub(r"^\s*</[^>]*>", "", text[scanner.at : scanner.at + LOOK]).partition("\n")[0]
+    in_backticks = same_line.endswith("`") and after.startswith("`") and (same_line + after).strip("`")
+    mid_sentence = re.search(r"[^\W\d]$|[,，]$", same_line) and re.match(r"\W*\w", after)
+    quoted = not tagged and (mid_sentence or same_line == ">")
+    if in_backticks or quoted or EXAMPLE.search(before):
+        return []
+    if calls and GOES_ON.match(text, scanner.at):
+        raise ParseError("A call goes on after its closing brace.")
+    return calls
+
+
+def _read(scanner: Scanner, tool_names: Collection[str], tagged: bool) -> list[Call]:
+    """One value or, inside a tag, as many as follow one another."""
+    calls: list[Call] = []
+    while True:
+        scanner.match(FILLER)
+        listed = bool(scanner.match(re.compile(r"\[\s*+(?=\w++\()")))
+        named = NAMED.match(scanner.text, scanner.at)
+        if named and (tagged or named[1] in tool_names):
+            scanner.at = named.end()
+            calls.append(Call(named[1], read_arguments(_named_arguments(scanner))))
+        elif named:
+            return calls
+        else:
+            calls += calls_in(scanner.value(), tool_names, tagged)
+        more = r"\s*+,\s*+(?=\w++\()" if named or listed else r"[\s,;]*+(?=\{)"
+        if not (tagged or named) or not re.compile(more).match(scanner.text, scanner.at):
+            return calls
+        scanner.match(re.compile(more))
+
+
+def _named_arguments(scanner: Scanner) -> object:
+    if not scanner.take("("):
+        return scanner.value(depth=1)
+    if scanner.peek() != "{":
+        return scanner.members(")", depth=1)
+    arguments = scanner.value(depth=1)
+    if not scanner.take(")"):
+        raise scanner.fail(")")
+    return arguments

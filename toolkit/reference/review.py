@@ -1,0 +1,82 @@
+"""A last look at an answer: does it skip a tool that was asked for, or claim what never ran?"""
+
+import re
+
+from toolkit.reference import grounding, intent
+from toolkit.reference.memory import Memory
+from toolkit.reference.registry import Tool, ToolRegistry
+from toolkit.reference.traits import words
+
+SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
+DENIAL = words(r"not|no|never|unable|cannot|\w+n't|once|if|已经?(?=.*失败)|未|没有?|不|无法|如果")
+MACHINERY = re.compile(r"""["'](?:arguments|parameters)["']\s*:""")
+
+
+def missed_read(answer: str, memory: Memory, registry: ToolRegistry) -> Tool | None:
+    """A read-only tool that should have been called, and that has everything it needs."""
+    question, ran_something = memory.said[-1], bool(memory.this_turn("ok"))
+    reads = [t for t in registry.tools.values() if not t.side_effect and not memory.tried(t.name)]
+    for tool in reads:
+        stance = intent.stance(tool, [question])
+        # Under an "if", leaving a tool out may be the right thing to do.
+        asked = stance and not (ran_something and intent.conditional(question))
+        due = asked or _made_up(tool, answer, memory) or _follows_up(tool, memory, registry)
+        if due and stance is not False and not grounding.lacking(tool, memory.sources):
+            return tool
+    return None
+
+
+def _made_up(tool: Tool, answer: str, memory: Memory) -> bool:
+    """Whether the answer sounds like this tool's, with a figure that nobody supplied."""
+    for sentence in filter(words(tool.traits.claims).search, SENTENCE.split(answer)):
+        known = " ".join(memory.sources)
+        if any(n not in known for n in re.findall(r"\d+(?:\.\d+)?", sentence.replace(",", ""))):
+            return True
+    return False
+
+
+def _follows_up(tool: Tool, memory: Memory, registry: ToolRegistry) -> bool:
+    """Whether the question is like 那上海呢: no keywords, and a new value for last turn's tool."""
+    *earlier, question = memory.said
+    if memory.this_turn() or not any(
+        attempt.tool == tool.name and attempt.turn == len(earlier) for attempt in memory.attempts
+    ):
+        return False
+    if any(intent.stance(other, [question]) for other in registry.tools.values()):
+        return False
+    return any(
+        grounding.given(tool, name, [question]) - grounding.given(tool, name, earlier)
+        for name in tool.traits.details
+    )
+
+
+def false_claim(answer: str, memory: Memory, registry: ToolRegistry) -> Tool | None:
+    """A side effect that the answer reports or promises, and that has not happened."""
+    for tool in registry.tools.values():
+        if tool.side_effect and any(_claims(tool, s) for s in SENTENCE.split(answer)):
+            done = [a.turn for a in memory.attempts if a.tool == tool.name and a.outcome == "ok"]
+            asked_anew = intent.stance(tool, memory.said[max(done, default=0) :])
+            if not done or asked_anew:
+                return tool
+    return None
+
+
+def corrected(answer: str, tool: Tool, memory: Memory) -> str:
+    """The answer without its claim, and with the truth."""
+    kept = " ".join(s.strip() for s in SENTENCE.split(answer) if not _claims(tool, s))
+    action, chinese = tool.name.replace("_", " "), bool(re.search("[\u4e00-\u9fff]", memory.said[-1]))
+    if memory.tried(tool.name, "unknown"):
+        truth = (f"I tried to {action}, and the outcome is unknown.", f"已尝试 {tool.name}，但无法确定是否成功。")
+    else:
+        truth = (f"I did not {action}.", f"我没有执行 {tool.name}。")
+    return f"{kept} {truth[chinese]}".strip()
+
+
+def _claims(tool: Tool, sentence: str) -> bool:
+    claim = words(tool.traits.claims).search(sentence.replace("’", "'"))
+    return bool(claim and not DENIAL.search(sentence[: claim.end()]))
+
+
+def garbled(answer: str) -> bool:
+    """Whether it is no answer at all, but nothing, or a piece of the tools' own description."""
+    return not answer.strip() or bool(MACHINERY.search(answer) and answer.lstrip()[0] in "<{[")

@@ -1,0 +1,82 @@
+"""A protocol around a protocol: it shapes each request, and reads each reply with more care."""
+
+from collections import Counter
+
+from toolkit.reference import context
+from toolkit.reference.calls import Call, Json, Message, StepLimit
+from toolkit.reference.dispatch import Dispatcher
+from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.registry import Tool
+from toolkit.reference.rescue import rescue
+
+
+class RepeatedCalls(StepLimit):
+    """The model made the same calls a third time."""
+
+
+class AskUser(Exception):
+    """Only the user can help now, so no request is spent on the model."""
+
+
+class Steering:
+    """Lives for one turn."""
+
+    def __init__(self, protocol: CallProtocol, dispatcher: Dispatcher, max_steps: int) -> None:
+        self.protocol, self.dispatcher, self.steps_left = protocol, dispatcher, max_steps
+        self.pieces, self.trace = dispatcher.settings.pieces, dispatcher.settings.trace
+        self._insisting: Tool | None = None
+        self._objections: set[tuple[str, str]] = set()
+        self._batches: Counter[str] = Counter()
+
+    def insist(self, reason: str, tool: Tool | None) -> bool:
+        """Have the next request ask for this tool, or for a plain answer; False if it already has."""
+        objection = reason, tool.name if tool else ""
+        if objection in self._objections:
+            return False
+        self._objections.add(objection)
+        self._insisting, self.dispatcher.enough = tool, tool is None
+        self.trace.note(reason, tool=objection[1])
+        return True
+
+    def request(self, messages: list[Message], tools: list[Json]) -> Json:
+        memory, insisting = self.dispatcher.memory, self._insisting
+        if self.dispatcher.questions and not memory.this_turn():
+            raise AskUser
+        if not self.steps_left:
+            raise StepLimit("No answer within the limit on requests.")
+        self.steps_left -= 1
+        self._insisting, self._length, self._asked_at = None, len(messages), self.trace.now()
+        if self.pieces.retrieval:
+            everything = list(self.dispatcher.registry.tools.values())
+            likely = {tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)}
+            tools = [spec for spec in tools if spec["function"]["name"] in likely]
+        self._native = "tools" in self.protocol.request(messages[:1], tools)
+        if self.dispatcher.enough:
+            return {"messages": messages}
+        if insisting:
+            hint = f"Call the {insisting.name} tool now. Reply with only the call."
+            messages = [*messages, {"role": "user", "content": hint}]
+        return self.protocol.request(messages, tools)
+
+    def read_calls(self, reply: Message) -> list[Call]:
+        if self.pieces.parser:
+            names = self.dispatcher.registry.tools
+            calls = rescue(reply, names, self._native, f"call_{self._length}")
+        else:
+            calls = self.protocol.read_calls(reply)
+        self.trace.note("model", self._asked_at, calls=len(calls))
+        if self.dispatcher.questions and calls:
+            return self._drop(reply)
+        batch = repr([(call.name, sorted(call.arguments.items())) for call in calls])
+        self._batches[batch] += bool(calls)
+        if self.pieces.repeats and self._batches[batch] > 2:
+            raise RepeatedCalls("The model made the same calls three times.")
+        self.dispatcher.begin(calls, enough=self.pieces.repeats and self._batches[batch] == 2)
+        return calls
+
+    def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:
+        return self.protocol.write_results(calls, results)
+
+    def _drop(self, reply: Message) -> list[Call]:
+        reply["content"] = ""
+        return []

@@ -1,0 +1,56 @@
+"""Arguments against their schema: mend what has one meaning, and name the rest for the model."""
+
+import json
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from toolkit.errors import ToolError
+from toolkit.reference.calls import Json
+from toolkit.reference.execution import invoke_with_retries
+from toolkit.reference.registry import Tool
+
+PYTHON_TYPES = {"integer": (int,), "number": (int, float), "boolean": (bool,)}
+
+
+def validate(tool: Tool, arguments: Json) -> None:
+    """Raise a ToolError that names every argument at fault, so that one reply can mend them all."""
+    schema = {"additionalProperties": False} | tool.parameters  # an invented argument is a fault
+    errors = Draft202012Validator(schema).iter_errors(arguments)
+    if problems := [": ".join([*map(str, error.path), error.message]) for error in errors]:
+        raise ToolError(f"{tool.name} did not run. {'; '.join(problems)}.")
+
+
+def coerce(tool: Tool, arguments: Json) -> Json:
+    """Only changes that lose nothing: "3" becomes 3, but 123 never becomes a city."""
+    properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
+    mended = {}
+    for name, value in arguments.items():
+        schema = properties.get(name, {})
+        if value is None and name not in required and not Draft202012Validator(schema).is_valid(None):
+            continue  # a null for an optional argument means that it is left out
+        mended[name] = _coerced(value, schema) if isinstance(schema, dict) else value
+    return mended
+
+
+def _coerced(value: Any, schema: Json) -> Any:
+    kind = str(schema.get("type"))
+    if kind == "integer" and isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    if not isinstance(value, str):
+        return value
+    options = [option for option in schema.get("enum", []) if str(option).lower() == value.lower()]
+    if len(options) == 1:
+        return options[0]
+    try:
+        parsed = json.loads(value) if kind in PYTHON_TYPES and value[:1] in "-0123456789tf" else None
+    except ValueError:
+        return value
+    # The way back must give the same text, so that "007" and "0.1000000000000000001" stay errors.
+    return parsed if type(parsed) in PYTHON_TYPES.get(kind, ()) and json.dumps(parsed) == value else value
+
+
+async def checked(tool: Tool, arguments: Json) -> Any:
+    """The smallest scheduler: validate, then run under a time limit, with retries."""
+    validate(tool, arguments)
+    return await invoke_with_retries(tool, arguments)

@@ -1,0 +1,68 @@
+"""The values of each kind that a text mentions, so that a scheduler can tell given from invented.
+
+Each gives the same string for a value however it is written. "?" stands for a value that was
+spoken of without being named.
+"""
+
+import contextlib
+import itertools
+import re
+from datetime import date
+
+from toolkit.numerals import NUMBER, to_number
+from toolkit.world.places import CITIES, find_city
+
+NOT = r"(?<!not )(?<!not to )(?<!not in )(?<!不是)"
+NAMES = [name for city, (chinese, _) in CITIES.items() for name in (city, chinese)] + ["NYC"]
+SPELLINGS = "|".join(re.sub("[ ']", "[ '’-]?", name) for name in NAMES)
+CITY = re.compile(rf"{NOT}(?:{SPELLINGS})", re.IGNORECASE)
+ADDRESS = re.compile(rf"{NOT}(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII | re.IGNORECASE)
+DAY = re.compile(r"20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
+SOME_DAY = re.compile(r"next \w+day|weekend|\d/\d|day (?:after|before)|周末|[清圣元劳愚]\w节?那天", re.I)
+STAY = re.compile(rf"{NOT}({NUMBER}|\ban?\b|single)[ -]?个?(?:more |extra )?(night|day|week|晚|夜|宿|天|周|星期)", re.I)
+ONE_NIGHT = re.compile(r"(?:for|just|only) (?:the night|that night|tonight|tomorrow night)|overnight|[今明那当]晚", re.I)
+PARTY = re.compile(r"\b(?:wife|husband|partner|couple|both|double|friend|and (?:I|me)|me and)\b|和|跟|俩|夫妻|双人", re.I)
+
+
+def cities(text: str) -> set[str]:
+    return {city for name in CITY.findall(text) if (city := find_city(name))}
+
+
+def addresses(text: str) -> set[str]:
+    return {address.lower() for address in ADDRESS.findall(text)}
+
+
+def days(text: str) -> set[str]:
+    """Expects relative dates to have been written out."""
+    return set(DAY.findall(text)) | ({"?"} if SOME_DAY.search(text) else set())
+
+
+def numbers(text: str) -> set[str]:
+    return {str(to_number(number)) for number in re.findall(NUMBER, DAY.sub("", text), re.I)}
+
+
+def nights(text: str) -> set[str]:
+    """A length of stay: counted, or between two dates, or a number given alone as an answer."""
+    found = {to_number(n) * (7 if unit.lower() in "week周星期" else 1) for n, unit in STAY.findall(text)}
+    found |= {1} if ONE_NIGHT.search(text) else set()
+    for first, second in itertools.pairwise(DAY.findall(text)):
+        with contextlib.suppress(ValueError):
+            found.add((date.fromisoformat(second) - date.fromisoformat(first)).days)
+    return {str(n) for n in found if n > 0} | (numbers(text) if len(text.split()) < 4 and len(text) < 16 else set())
+
+
+def people(text: str) -> set[str]:
+    """A party's size: a number, two numbers added up, or a companion."""
+    counts = [1, *map(int, numbers(text))]
+    if text.isdecimal():
+        return {text}
+    return {str(n) for n in counts + [a + b for a, b in itertools.combinations(counts[:6], 2)]} | (
+        {"2"} if PARTY.search(text) else set()
+    )
+
+
+def figures(text: str) -> set[str]:
+    """Numbers too long to be a day or an hour, and the gaps that a model leaves for one: [price]."""
+    plain = re.sub(r"(?<=\d),(?=\d{3})|20\d\d(?!\d)", "", text)
+    found = {number.lstrip("0") for number in re.findall(r"\d+(?:\.\d*[1-9])?", plain)}
+    return {number for number in found if len(number) > 2} | set(re.findall(r"[\[{<][\w ]+[\]}>]", text))
