@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
 
 from toolkit.reference import (
     Call,
@@ -19,6 +20,7 @@ from toolkit.reference import (
 )
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.validation import checked
 from toolkit.world import TODAY, World
 from toolkit.world.service import Service
 
@@ -59,6 +61,12 @@ APPROACHES = {
     "native+scheduler": Approach(Native(), Pieces()),
 }
 ONE_CALL = {"prompt, one call": Approach(OneCallAReply())}
+FIRST_SCHEDULER = {"native+checks": Approach(Native(), loop=partial(run_agent, run=checked))}
+ONE_PIECE_OFF = {
+    f"without {piece}": Approach(Native(), Pieces(**{piece: False}))
+    for piece, on in asdict(Pieces()).items()
+    if on
+}
 
 
 def registry_of(world: World) -> ToolRegistry:

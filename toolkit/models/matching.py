@@ -7,11 +7,12 @@ from typing import Any
 
 from toolkit.models.model import Json
 
+DEFAULTS = [("stream", False), ("tool_choice", "auto"), ("parallel_tool_calls", True), ("strict", False)]
 CONTEXT = 60  # characters shown on each side of a difference
 
 
 def meaning(request: Json) -> Json:
-    """The request without what a model cannot see: call ids, empty fields, JSON's layout."""
+    """The request without what a model cannot see: call ids, defaults, JSON's layout."""
     numbers: dict[str, int] = {}
     messages = []
     for message in request.get("messages", []):
@@ -24,7 +25,14 @@ def meaning(request: Json) -> Json:
             functions = [call.get("function", {}) for call in calls]
             kept["tool_calls"] = [[f.get("name"), _parsed(f.get("arguments"))] for f in functions]
         messages.append(kept)
-    return request | {"messages": messages}
+    settings = {k: v for k, v in request.items() if v is not None and (k, v) not in DEFAULTS}
+    if tools := request.get("tools"):
+        settings["tools"] = [
+            tool | {"function": {k: v for k, v in tool["function"].items() if (k, v) not in DEFAULTS}}
+            for tool in tools
+            if "function" in tool
+        ]
+    return settings | {"messages": messages}
 
 
 def key(request: Json) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from toolkit.numerals import NUMBER, to_number
+from toolkit.numerals import NUMBER, ORDINAL, to_number
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -55,11 +55,17 @@ def in_week(parts: Parts, today: date, last: date | None) -> date | None:
 
 
 def from_today(parts: Parts, today: date, last: date | None) -> date | None:
+    if "later" in parts and last not in (None, today):  # 三天后: after today, or after that day?
+        return None
     return today + timedelta(days=DAYS_AWAY.get(parts.get("name", ""), 0) + _days(parts, default=0))
 
 
 def from_last(parts: Parts, today: date, last: date | None) -> date | None:
     return last and last + timedelta(days=_days(parts, default=1) * (-1 if "back" in parts else 1))
+
+
+def unsure(parts: Parts, today: date, last: date | None) -> None:
+    """For a phrase that holds a simpler one, which must not be resolved by itself."""
 
 
 def _days(parts: Parts, default: int) -> int:
@@ -74,7 +80,7 @@ MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|thur?s?|fri|(?-i:Wed|Sat))"
-NTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?(?![%:]|\.\d| ?(?:nights?|days?|guests?|people|of us|[ap]m)\b)"
+NTH = rf"(?P<day>\d\d?|{ORDINAL})(?:st|nd|rd|th)?(?!%|[.:]\d| ?(?:nights?|days?|guests?|people|of us|[ap]m)\b)"
 YEAR = r"(?:,? (?P<year>20\d\d)(?!-))?"
 SPAN = rf"(?P<count>{NUMBER}|an?) (?P<unit>day|week|fortnight)s?"
 SPAN_ZH = rf"(?P<count>{NUMBER})个?(?P<unit>天|周|星期|礼拜)"
@@ -89,6 +95,8 @@ RULES: list[tuple[str, Callable[[Parts, date, date | None], date | None]]] = [
     (rf"{MONTH}\.? (?:the )?{NTH}{YEAR}", on_calendar),
     (rf"(?:the )?{NTH} (?:of )?{MONTH}{YEAR}", on_calendar),
     (r"(?<![/.])(?P<month>1[0-2]|0?[1-9])/(?P<day>1[3-9]|2\d|3[01])(?![/.]\d| ?[-+*=])", on_calendar),
+    (rf"(?:the )?(?:{ORDINAL}|last|\dth|following) {WEEKDAY}|(?:第.|最后一)个(?:周|星期|礼拜).", unsure),
+    (rf"{WEEKDAY} (?:after|before|in {MONTH})", unsure),
     (rf"(?:the )?{NTH} {OF_MONTH}", in_month),
     (rf"(?:last day|end) {OF_MONTH}", in_month),
     (r"(?P<which>[这本下])个?月的?(?:最后一天|底)", in_month),
@@ -97,11 +105,11 @@ RULES: list[tuple[str, Callable[[Parts, date, date | None], date | None]]] = [
     (rf"{SPAN} (?:from|after|on) (?:this )?{WEEKDAY}", in_week),
     (rf"{SPAN} (?:from |after )?(?:now|{NAME})", from_today),
     (rf"in {SPAN}(?:'?s?'? time)?", from_today),
-    (rf"{SPAN_ZH}[以之]?后", from_today),
+    (rf"{SPAN_ZH}(?P<later>[以之]?后)", from_today),
     (rf"过{SPAN_ZH}", from_today),
     (rf"{WEEKDAY},? (?:of |in )?(?:the )?{WEEKS}", in_week),
     (rf"{WEEKS}(?:'s|,)? (?:on )?{WEEKDAY}", in_week),
-    (rf"(?:(?P<which>this|coming|next|last|every) )?{WEEKDAY}(?! after next)", in_week),
+    (rf"(?:(?P<which>this|coming|next|last|every) )?{WEEKDAY}", in_week),
     (r"(?P<which>下下|[下这本上每])?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天1-7])(?![次晚共起下]|气[^温])", in_week),
     (rf"(?<![然之以最先午])(?<!如今){NAME}", from_today),
     (rf"{SPAN} (?:later|after that|(?P<back>earlier|before that))", from_last),
@@ -127,6 +135,8 @@ def find_dates(text: str, today: date, last: date | None = None) -> list[tuple[r
         while phrase and phrase.start() >= end:
             end = phrase.end()
             parts = {key: value.lower() for key, value in phrase.groupdict().items() if value}
+            if rule is in_week and not last and re.search("next week|下个?(周|星期)", text, re.I):
+                parts.setdefault("which", "next week")  # "Next week I travel. Is Friday dry?"
             try:
                 day = rule(parts, today, last)
             except (ValueError, OverflowError):  # February 30
@@ -138,13 +148,35 @@ def find_dates(text: str, today: date, last: date | None = None) -> list[tuple[r
     return found
 
 
-def plain(phrase: re.Match[str], day: date, today: date) -> bool:
-    """Whether a model that is told today's date has nothing to work out."""
-    return day == today or (bool(phrase.groupdict().get("month")) and day.year == today.year)
+class Calendar:
+    """Follows one conversation, in which "the day after" leans on the day spoken of before."""
+
+    def __init__(self, today: date) -> None:
+        self.today = today
+        self.last: date | None = None
+        self.written: dict[str, str] = {}  # each phrase with its date, and as the user had it
+
+    def write_out(self, text: str) -> tuple[str, str]:
+        """The text with dates after their phrases, as in "Friday (2027-03-12)". Twice: for the
+        model, which can be left to read "today" and "March 19"; and with every one, for checks."""
+        found = find_dates(text, self.today, self.last)
+        unclear = [(phrase, day) for phrase, day in found if not self._plain(phrase, day)]
+        self.written |= {f"{phrase[0]} ({day})": phrase[0] for phrase, day in unclear}
+        self.last = next((day for _, day in reversed(found) if day >= self.today), self.last)
+        return _annotate(text, unclear), _annotate(text, found)
+
+    def take_back(self, text: str) -> str:
+        """The user's own words again: what was added for the model must not end up in an email."""
+        for annotated, phrase in self.written.items():
+            text = text.replace(annotated, phrase)
+        return text
+
+    def _plain(self, phrase: re.Match[str], day: date) -> bool:
+        this_year = "month" in phrase.groupdict() and day.year == self.today.year
+        return this_year or phrase[0].lower() in ("today", "今天")
 
 
-def annotate(text: str, found: list[tuple[re.Match[str], date]]) -> str:
-    """Write each date after its phrase: "Friday (2027-03-12)"."""
+def _annotate(text: str, found: list[tuple[re.Match[str], date]]) -> str:
     pieces, end = [], 0
     for phrase, day in found:
         if str(day) not in text[phrase.start() : phrase.end() + 12]:

@@ -41,6 +41,7 @@ class Dispatcher:
         self.settings, self.memory, self.registry = settings, memory, registry
         self.questions: list[str] = []  # for the user
         self.enough = False  # whether the next request should offer no tools
+        self.postponed: list[Tool] = []
         self._batch: list[str] = []
         self._corrected: set[str] = set()
         self._slots = asyncio.Semaphore(settings.at_once)
@@ -66,13 +67,16 @@ class Dispatcher:
 
     def _admit(self, tool: Tool, arguments: Json) -> Json:
         pieces, memory = self.settings.pieces, self.memory
+        own_words = memory.calendar.take_back
+        arguments = {k: own_words(v) if isinstance(v, str) else v for k, v in arguments.items()}
         arguments = coerce(tool, arguments) if pieces.coercion else arguments
         try:
             if pieces.intent:
-                guards.check_asked_for(tool, memory)
+                guards.check_asked_for(tool, memory, self.registry)
             if pieces.order:
                 guards.check_order(tool, self._batch, memory, self.registry)
             if pieces.grounding:
+                arguments = grounding.settled(tool, arguments, memory.sources)
                 guards.check_given(tool, arguments, memory, tool.name in self._corrected)
             if pieces.validation:
                 validate(tool, arguments)
@@ -84,6 +88,9 @@ class Dispatcher:
             raise
         except guards.Unwanted:
             self.enough = True
+            raise
+        except guards.TooEarly:
+            self.postponed.append(tool)
             raise
         except guards.Held:
             self._corrected.add(tool.name)

@@ -29,6 +29,19 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
     return found
 
 
+def settled(tool: Tool, arguments: Json, sources: Sequence[str]) -> Json:
+    """A read's arguments, with a slip put right where the sources leave just one value."""
+    if tool.side_effect:
+        return arguments
+    options = {name: given(tool, name, sources) for name in invented(tool, arguments, sources)}
+    short = lacking(tool, sources) if options else []
+    return arguments | {
+        name: min(values)
+        for name, values in options.items()
+        if len(values) == 1 and name not in short and isinstance(arguments[name], str)
+    }
+
+
 def lacking(tool: Tool, sources: Sequence[str]) -> list[str]:
     """The required parameters that the sources cannot fill: a flight needs two cities."""
     details = tool.traits.details

@@ -8,6 +8,7 @@ from toolkit.reference import grounding, intent
 from toolkit.reference.calls import Json
 from toolkit.reference.memory import Memory
 from toolkit.reference.registry import Tool, ToolRegistry
+from toolkit.reference.traits import words
 
 
 class Held(ToolError):
@@ -16,6 +17,10 @@ class Held(ToolError):
 
 class Unwanted(Held):
     """Nothing that the user said calls for it."""
+
+
+class TooEarly(Held):
+    """It depends on a result that is not there yet."""
 
 
 class Missing(Held):
@@ -31,15 +36,13 @@ class Missing(Held):
             self.questions.append((declared or (f"What is the {name}?", f"请问 {name} 是什么？"))[chinese])
 
 
-def check_asked_for(tool: Tool, memory: Memory) -> None:
-    """A side effect needs a request that still stands, and a read must not have been declined."""
-    if not tool.traits.keywords:
+def check_asked_for(tool: Tool, memory: Memory, registry: ToolRegistry) -> None:
+    """No side effect that the user declined, or never spoke of while asking for something else."""
+    if not (tool.side_effect and tool.traits.keywords):
         return
-    said = memory.said_since(tool.name) if tool.side_effect else memory.said[-1:]
-    stance = intent.stance(tool, said)
-    # "And Rome too, same dates" goes on with the request before it.
-    goes_on = len(said) < len(memory.said) and stance is None and intent.more_of_the_same(said[-1])
-    if tool.side_effect and not (stance or goes_on):
+    stance = intent.stance(tool, memory.said_since(tool.name))
+    others = (intent.stance(other, memory.said[-1:]) for other in registry.tools.values())
+    if stance is False or (stance is None and any(others)):
         raise Unwanted(f"{tool.name} did not run: the user does not want it now.")
 
 
@@ -51,7 +54,7 @@ def check_order(tool: Tool, batch: Collection[str], memory: Memory, registry: To
         asked = [t for t in reads if t.name in batch or intent.stance(t, memory.said[-1:])]
         first += [t.name for t in asked if t.name in batch or not memory.tried(t.name)][:1]
     if first:
-        raise Held(
+        raise TooEarly(
             f"{tool.name} did not run: it depends on the result of {first[0]}. "
             f"Once you have that, call {tool.name} again if it is still called for."
         )
@@ -78,5 +81,7 @@ def check_once(tool: Tool, arguments: Json, memory: Memory) -> None:
     if memory.tried(tool.name, "unknown"):
         raise Unwanted(f"{tool.name} did not run again: the first try may have worked. Tell the user.")
     identity = grounding.identity(tool, arguments)
-    if any(attempt.identity == identity for attempt in memory.this_turn("ok", "running")):
+    asked_again = words(tool.traits.commands).search(memory.said[-1])
+    earlier = memory.this_turn() if asked_again else memory.attempts
+    if any(attempt.identity == identity and attempt.outcome != "failed" for attempt in earlier):
         raise Unwanted(f"{tool.name} did not run again: that is already done.")

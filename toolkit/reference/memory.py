@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from toolkit.reference.dates import Calendar
+
 
 @dataclass
 class Attempt:
@@ -16,13 +18,15 @@ class Attempt:
 
 @dataclass
 class Memory:
+    calendar: Calendar
     said: list[str] = field(default_factory=list)  # each user turn, with its dates written out
     attempts: list[Attempt] = field(default_factory=list)
 
     @property
     def sources(self) -> list[str]:
         """Where a value may come from. Not an error message, which may quote an invented one."""
-        return self.said + [attempt.result for attempt in self.attempts if attempt.outcome == "ok"]
+        whole = ["\n".join(self.said)] if len(self.said) > 1 else []  # a stay may span two turns
+        return self.said + whole + [attempt.result for attempt in self.attempts if attempt.outcome == "ok"]
 
     def this_turn(self, *outcomes: str) -> list[Attempt]:
         now = [attempt for attempt in self.attempts if attempt.turn == len(self.said)]

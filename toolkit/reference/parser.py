@@ -4,28 +4,34 @@ import re
 from collections.abc import Collection
 
 from toolkit.reference.calls import Call, ParseError
+from toolkit.reference.named import HEAD, NAMED, read_named
 from toolkit.reference.scanner import KEY, Scanner, TooBig
-from toolkit.reference.shapes import calls_in, read_arguments
+from toolkit.reference.shapes import calls_in
 
 MAX_LENGTH = 200_000
 MAX_CALLS = 100
 LOOK = 160  # characters of prose that are read on either side of a call
 
-TAG = r"<\s*+\|?(?:(?:tool|function)[_ -]?(?:calls?|use)|python_tag)\|?\s*+>|\[TOOL_CALLS\]"
+# Every model family has its own tag. They share "tool call" or "function", and don't say "end".
+TAG = (
+    r"<[\s|｜]{0,3}(?:(?:tool|function)[\\_ ▁-]{0,2}(?:call|use)(?![^<>]{0,20}end)|python_tag)"
+    r"""(?:[\w▁]{0,20}[\s|｜]{0,3}>| name=")|\[TOOL_CALLS\]|<function=|<invoke name="|to=(?=functions\.)"""
+)
 # Landmarks are looked for between values only, so nothing inside a string is taken for one.
 LANDMARK = re.compile(
-    r"(?P<thinking><(?:think|thinking|reasoning)>.*?(?:</(?:think|thinking|reasoning)>|\Z))"
-    r"|(?P<code>^```(?!json|xml|tool)\w++\s*+(?![{\[<]).*?(?:^```|\Z))"
+    r"(?P<aside><(think|thinking|reasoning|tools(?=>[^<]{0,120}description))>.*?(?:</\2>|\Z))"
+    rf"|(?P<code>^```(?!json|xml|tool)\w++\s*+(?![\[\s]*+\{{\s*+{KEY}|<tool).*?(?:^```|\Z))"
     r"|(?P<end_of_thinking></think>)"
     r"|(?P<result><tool_(?:response|result|output)>|^Observation:)"
-    rf"|(?P<tagged>{TAG}|<(?=function=|invoke )|^```tool_\w+|^Action:(?=[^\n]*+\nAction Input:))"
-    rf"|(?P<bare>(?=(?:\[\s*+)?[{{｛]\s*+{KEY})|^(?=\[?\w++\())",
+    rf"|(?P<tagged>{TAG}|^```tool_\w+)"
+    rf"|(?P<bare>(?=(?:\[\s*+)?[{{｛]\s*+{KEY})|^(?:\W?(?:action|function|tool)\W?: ?)?(?=\[?{HEAD}))",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
 TAGGED_CALL = re.compile(rf"(?:{TAG})\s*+[{{\[]", re.IGNORECASE)
-FILLER = re.compile(rf"(?:\s|```\w*+|{TAG})*+", re.IGNORECASE)
-# A name before its arguments: get_weather(...), <function=get_weather>{...}, and their kin.
-NAMED = re.compile(r"(?:<?function=)?([\w.]++)\s*+(?:Action Input:|\[ARGS\]|[>:])?\s*+(?=[({])")
+FILLER = re.compile(
+    rf"(?:\s|```\w*+|{TAG}|<(?:tool_)?name>|function<[^<>]++>|print\(|\[\s*+(?=\w++\())*+", re.IGNORECASE
+)
+ANOTHER = re.compile(r"[\s,;]*+(?=\{)|\s*+,\s*+(?=\w++\()")
 # A call that seemed to end, and then goes on: a brace or a quote closed it too early.
 GOES_ON = re.compile(rf"""[}}\]]*+(?:["']|\s*+[,，]\s*+(?=["']){KEY})""")
 EXAMPLE = re.compile(
@@ -101,31 +107,16 @@ def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str
 
 
 def _read(scanner: Scanner, tool_names: Collection[str], tagged: bool) -> list[Call]:
-    """One value or, inside a tag, as many as follow one another."""
+    """One value or, in a tag or a list, as many as follow one another."""
     calls: list[Call] = []
-    while True:
+    while len(calls) <= MAX_CALLS:
         scanner.match(FILLER)
-        listed = bool(scanner.match(re.compile(r"\[\s*+(?=\w++\()")))
-        named = NAMED.match(scanner.text, scanner.at)
-        if named and (tagged or named[1] in tool_names):
-            scanner.at = named.end()
-            calls.append(Call(named[1], read_arguments(_named_arguments(scanner))))
-        elif named:
-            return calls
-        else:
-            calls += calls_in(scanner.value(), tool_names, tagged)
-        more = r"\s*+,\s*+(?=\w++\()" if named or listed else r"[\s,;]*+(?=\{)"
-        if not (tagged or named) or not re.compile(more).match(scanner.text, scanner.at):
-            return calls
-        scanner.match(re.compile(more))
-
-
-def _named_arguments(scanner: Scanner) -> object:
-    if not scanner.take("("):
-        return scanner.value(depth=1)
-    if scanner.peek() != "{":
-        return scanner.members(")", depth=1)
-    arguments = scanner.value(depth=1)
-    if not scanner.take(")"):
-        raise scanner.fail(")")
-    return arguments
+        head = NAMED.match(scanner.text, scanner.at)
+        if head and not (tagged or calls or head[1] in tool_names):
+            break
+        calls += [read_named(scanner, head)] if head else calls_in(scanner.value(), tool_names, tagged)
+        more = (tagged or head) and ANOTHER.match(scanner.text, scanner.at)
+        if not more:
+            break
+        scanner.at = more.end()
+    return calls

@@ -20,13 +20,13 @@ def missed_read(answer: str, memory: Memory, registry: ToolRegistry) -> Tool | N
         stance = intent.stance(tool, [question])
         # Under an "if", leaving a tool out may be the right thing to do.
         asked = stance and not (ran_something and intent.conditional(question))
-        due = asked or _made_up(tool, answer, memory) or _follows_up(tool, memory, registry)
+        due = asked or made_up(tool, answer, memory) or _follows_up(tool, memory, registry)
         if due and stance is not False and not grounding.lacking(tool, memory.sources):
             return tool
     return None
 
 
-def _made_up(tool: Tool, answer: str, memory: Memory) -> bool:
+def made_up(tool: Tool, answer: str, memory: Memory) -> bool:
     """Whether the answer sounds like this tool's, with a figure that nobody supplied."""
     for sentence in filter(words(tool.traits.claims).search, SENTENCE.split(answer)):
         known = " ".join(memory.sources)

@@ -15,14 +15,17 @@ CLOSING_QUOTES = {'"': '"', "'": "'", "“": "”“", "”": "”", "‘": "’
 GAP = re.compile(r"(?:[\s\ufeff\u200b]+|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z))*+", re.DOTALL)
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w.])")
 WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+TOOL_NAME = re.compile(r" *[a-z]+(?:_[a-z]+)+(?=,)")  # the one value that may go without quotes
+TRIPLE = re.compile(r"(\"{3}|'{3})(.*?)\1", re.DOTALL)
 ESCAPE = re.compile(r"""(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt']|(\\)""")
 KEY = r"""(?:"(?:[^"\\]|\\.)*+"|['“‘][^'“”‘’]*+['”’]|[A-Za-z_][A-Za-z0-9_]*+)\s*+[:：=]"""
 END_TAG = r"<\s*+/\s*+(?:tool|function)"
 # A quote ends a string only if what follows could follow a string there.
 ENDS_KEY = re.compile(r"\s*+[:：=]")
+CANNOT_OPEN = re.compile(r"""[\s,，+/|、"]|(?:或者?|还是|和)["'“]""")  # "Rome" or "Oslo" is two strings
 ENDS_ITEM = re.compile(r"\s*+(?:[,，\]]|\Z)")
 ENDS_VALUE = re.compile(
-    rf"""\s*+(?:[,，]\s*+(?:{KEY}|[}})]|//|/\*|#|\Z)|[}})]|//\s|/\*|#\s|\Z|{END_TAG}|(?=["']){KEY})"""
+    rf"""\s*+(?:[,，]\s*+(?:{KEY}|[}}｝)]|//|/\*|#|\Z)|[}}｝)]|//\s|/\*|#\s|\Z|{END_TAG}|(?=["']){KEY})"""
     rf"|[ \t\r]*+(?://|\n\s*+{KEY})"
 )
 
@@ -61,7 +64,11 @@ class Scanner:
         if depth > MAX_DEPTH:
             raise TooBig(f"A call may be nested at most {MAX_DEPTH} deep.")
         if self.take("{｛"):
-            return self.members("}｝", depth)
+            doubled = self.text.startswith("{", self.at) and self.take("{")  # as in a template
+            members = self.members("}｝", depth)
+            if doubled and not self.take("}"):
+                raise self.fail("}}")
+            return members
         if self.take("["):
             return self.items(depth)
         if self.peek() in CLOSING_QUOTES:
@@ -86,7 +93,8 @@ class Scanner:
             key = self.string(ENDS_KEY) if self.peek() in CLOSING_QUOTES else self.match(WORD) or None
             if key is None or not self.take(":：="):
                 raise self.fail("a key and a colon")
-            value = self.value(depth + 1)
+            tool = self.match(TOOL_NAME).strip() if key == "name" and depth == 0 else ""
+            value = tool or self.value(depth + 1)
             if key in found and repr(found[key]) != repr(value):  # repr, as 1 == True
                 raise ParseError(f"{key!r} is given twice, with different values.")
             found[key] = value
@@ -102,6 +110,9 @@ class Scanner:
         return found
 
     def string(self, ends: re.Pattern[str]) -> str:
+        if triple := TRIPLE.match(self.text, self.at):
+            self.at = triple.end()
+            return unescape(triple[2])
         closing, start, inner = CLOSING_QUOTES[self.text[self.at]], self.at + 1, 0
         for mark in re.compile(rf"\\.|[{closing}]", re.DOTALL).finditer(self.text, start):
             self.at = mark.end()
@@ -113,7 +124,11 @@ class Scanner:
             # Quotes left unescaped come in pairs. Anything else may be a string never closed.
             if closes or ends is not ENDS_VALUE or ENDS_KEY.match(self.text, self.at):
                 raise ParseError("A string's quotes are unbalanced. Escape a quote inside one.")
-            inner += not (closing in "'’" and self.text[mark.start() - 1].isalpha())  # Xi'an
+            if closing in "'’" and WORD.match(self.text, mark.start() - 1, mark.start()):
+                continue  # Xi'an
+            if inner % 2 == 0 and CANNOT_OPEN.match(self.text, self.at):
+                raise self.fail("a comma")
+            inner += 1
         self.at = len(self.text)
         raise self.fail("a closing quote")
 

@@ -22,8 +22,8 @@ class Scheduler:
     """One for each conversation. Its `run` takes the place of `run_agent`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.memory = settings, Memory()
-        self._last_day: date | None = None
+        self.settings = settings
+        self.memory = Memory(dates.Calendar(settings.today or date.today()))
 
     async def run(
         self,
@@ -59,13 +59,10 @@ class Scheduler:
         return answer
 
     def _hear(self, messages: list[Message]) -> None:
-        text, today = messages[-1]["content"], self.settings.today or date.today()
-        found = dates.find_dates(text, today, self._last_day)
-        self.memory.said.append(dates.annotate(text, found))
+        for_model, for_checks = self.memory.calendar.write_out(messages[-1]["content"])
+        self.memory.said.append(for_checks)
         if self.settings.pieces.dates:
-            unclear = [(phrase, day) for phrase, day in found if not dates.plain(phrase, day, today)]
-            messages[-1] = messages[-1] | {"content": dates.annotate(text, unclear)}
-        self._last_day = found[-1][1] if found and found[-1][1] >= today else self._last_day
+            messages[-1] = messages[-1] | {"content": for_model}
 
     def _object(self, answer: str, steering: Steering) -> bool:
         """Whether the answer is sent back. Each objection is made once in a turn."""
@@ -73,8 +70,14 @@ class Scheduler:
         if steering.dispatcher.questions or not steering.steps_left:
             return False
         read = review.missed_read(answer, memory, registry) if pieces.missed_calls else None
-        if read and steering.insist("missed call", read):
+        # Shown its own sums, a model passes them to the tool. Shown a refusal, it repeats that.
+        draft = answer if read and review.made_up(read, answer, memory) else ""
+        if read and steering.insist("missed call", read, draft):
             return True
+        # The model itself wanted this call, so it is reminded; under an "if" it has to decide.
+        for tool in [] if intent.conditional(memory.said[-1]) else steering.dispatcher.postponed:
+            if not memory.tried(tool.name) and steering.insist("postponed call", tool):
+                return True
         action = review.false_claim(answer, memory, registry) if pieces.claims else None
         open_request = action and intent.stance(action, memory.said) and not memory.tried(action.name)
         if action and open_request and steering.insist("false claim", action):

@@ -31,7 +31,7 @@ def calls_in(value: Any, tool_names: Collection[str], tagged: bool) -> list[Call
         if tagged:
             raise ParseError('A call needs a "name" and "arguments".')
         return []
-    name = names[0].removeprefix("functions.")
+    name = names[0].removeprefix("functions.").replace("\\_", "_")  # as Markdown escapes it
     given = [fields.pop(key) for key in ARGUMENTS if key in fields]
     strays = [key for key in fields if key not in HARMLESS]
     if not tagged and (name not in tool_names or fields.keys() & NOT_A_CALL or not given + strays):

@@ -24,28 +24,32 @@ class Steering:
     def __init__(self, protocol: CallProtocol, dispatcher: Dispatcher, max_steps: int) -> None:
         self.protocol, self.dispatcher, self.steps_left = protocol, dispatcher, max_steps
         self.pieces, self.trace = dispatcher.settings.pieces, dispatcher.settings.trace
-        self._insisting: Tool | None = None
+        self._nudge: list[Message] = []  # for the next request only, and never in the history
         self._objections: set[tuple[str, str]] = set()
         self._batches: Counter[str] = Counter()
 
-    def insist(self, reason: str, tool: Tool | None) -> bool:
+    def insist(self, reason: str, tool: Tool | None, answer: str = "") -> bool:
         """Have the next request ask for this tool, or for a plain answer; False if it already has."""
         objection = reason, tool.name if tool else ""
         if objection in self._objections:
             return False
         self._objections.add(objection)
-        self._insisting, self.dispatcher.enough = tool, tool is None
+        self.dispatcher.enough = tool is None
+        if tool:
+            hint = f"Call the {tool.name} tool now. Reply with only the call."
+            self._nudge = [{"role": "assistant", "content": answer}] * bool(answer)
+            self._nudge.append({"role": "user", "content": hint})
         self.trace.note(reason, tool=objection[1])
         return True
 
     def request(self, messages: list[Message], tools: list[Json]) -> Json:
-        memory, insisting = self.dispatcher.memory, self._insisting
+        memory, nudge = self.dispatcher.memory, self._nudge
         if self.dispatcher.questions and not memory.this_turn():
             raise AskUser
         if not self.steps_left:
             raise StepLimit("No answer within the limit on requests.")
         self.steps_left -= 1
-        self._insisting, self._length, self._asked_at = None, len(messages), self.trace.now()
+        self._nudge, self._length, self._asked_at = [], len(messages), self.trace.now()
         if self.pieces.retrieval:
             everything = list(self.dispatcher.registry.tools.values())
             likely = {tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)}
@@ -53,10 +57,7 @@ class Steering:
         self._native = "tools" in self.protocol.request(messages[:1], tools)
         if self.dispatcher.enough:
             return {"messages": messages}
-        if insisting:
-            hint = f"Call the {insisting.name} tool now. Reply with only the call."
-            messages = [*messages, {"role": "user", "content": hint}]
-        return self.protocol.request(messages, tools)
+        return self.protocol.request([*messages, *nudge], tools)
 
     def read_calls(self, reply: Message) -> list[Call]:
         if self.pieces.parser:

@@ -21,6 +21,7 @@ class Detail:
 @dataclass(frozen=True)
 class Traits:
     keywords: str = ""  # a regex: how a user asks for this tool
+    commands: str = ""  # a regex: those keywords that order a side effect, not just name its topic
     claims: str = ""  # a regex: how an answer sounds that rests on this tool
     details: Mapping[str, Detail] = field(default_factory=dict)
     after: tuple[str, ...] = ()  # tools whose results its arguments may need

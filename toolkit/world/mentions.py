@@ -18,8 +18,13 @@ SPELLINGS = "|".join(re.sub("[ ']", "[ '’-]?", name) for name in NAMES)
 CITY = re.compile(rf"{NOT}(?:{SPELLINGS})", re.IGNORECASE)
 ADDRESS = re.compile(rf"{NOT}(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII | re.IGNORECASE)
 DAY = re.compile(r"20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
-SOME_DAY = re.compile(r"next \w+day|weekend|\d/\d|day (?:after|before)|周末|[清圣元劳愚]\w节?那天", re.I)
-STAY = re.compile(rf"{NOT}({NUMBER}|\ban?\b|single)[ -]?个?(?:more |extra )?(night|day|week|晚|夜|宿|天|周|星期)", re.I)
+SOME_DAY = re.compile(
+    r"(?:next|first|last|following) \w+day|day (?:after|in)|weekend|days? (?:after|before)|through|\d[/.]\d"
+    r"|(?-i:[A-Z][\w']+ Day)|easter|周末|节|当天|天[前后]|个(?:周|星期)|[日号][到至]",
+    re.I,
+)
+STAY = re.compile(rf"{NOT}({NUMBER}|\ban?\b|single)[ -]?个?(?:more |extra )?(night|day|week|fortnight|晚|夜|宿|天|周|星期)", re.I)
+DAYS_IN = {"week": 7, "周": 7, "星期": 7, "fortnight": 14}
 ONE_NIGHT = re.compile(r"(?:for|just|only) (?:the night|that night|tonight|tomorrow night)|overnight|[今明那当]晚", re.I)
 PARTY = re.compile(r"\b(?:wife|husband|partner|couple|both|double|friend|and (?:I|me)|me and)\b|和|跟|俩|夫妻|双人", re.I)
 
@@ -43,7 +48,7 @@ def numbers(text: str) -> set[str]:
 
 def nights(text: str) -> set[str]:
     """A length of stay: counted, or between two dates, or a number given alone as an answer."""
-    found = {to_number(n) * (7 if unit.lower() in "week周星期" else 1) for n, unit in STAY.findall(text)}
+    found = {to_number(n) * DAYS_IN.get(unit.lower(), 1) for n, unit in STAY.findall(text)}
     found |= {1} if ONE_NIGHT.search(text) else set()
     for first, second in itertools.pairwise(DAY.findall(text)):
         with contextlib.suppress(ValueError):
@@ -59,6 +64,12 @@ def people(text: str) -> set[str]:
     return {str(n) for n in counts + [a + b for a, b in itertools.combinations(counts[:6], 2)]} | (
         {"2"} if PARTY.search(text) else set()
     )
+
+
+def operands(text: str) -> set[str]:
+    """Whether there is anything to work out. Which numbers go into it is the model's to say."""
+    amounts = re.findall(rf"\d[\d.,]*|(?:{NUMBER}|[百千万])+", DAY.sub("", text), re.I)
+    return {"?"} if len(amounts) > 1 else set()
 
 
 def figures(text: str) -> set[str]:

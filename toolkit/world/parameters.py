@@ -70,7 +70,7 @@ def address(description: str, *questions: str) -> Parameter:
 
 
 def expression(description: str) -> Parameter:
-    return Parameter(text(description).schema, lambda value: calculate(_text(value)))
+    return Parameter(text(description).schema, lambda value: calculate(_text(value)), mentions.operands)
 
 
 def count(

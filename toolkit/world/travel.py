@@ -59,7 +59,7 @@ def calc(expr: float) -> dict[str, Any]:
 @service(
     seconds=0.9,
     cues={
-        "keywords": r"flights?|fl(y|ies|ying)|planes?|(air)?fares?|departures|航班|机票|飞",
+        "keywords": r"flights?|fl(y|ies|ying)|planes?|(air)?fares?|departures|航班|班次|机票|飞",
         "claims": r"flight [A-Z]{2} ?\d|departs",
     },
     origin=city("City of departure.", "Which city are you leaving from?", "请问从哪个城市出发？"),
@@ -86,7 +86,8 @@ def search_flight(origin: str, destination: str, date: str) -> dict[str, Any]:
     side_effect=True,
     cues={
         "keywords": r"book(ing)?|reserv(e|ation)|hotel|rooms?|nights?|stay|accommodation|bed"
-        r"|订|酒店|宾馆|房间|间房|住",
+        r"|check(ing)?[ -](in|out)|订(?!单)|酒店|宾馆|房间|间房|住",
+        "commands": r"book|reserve|订(?!单)",
         "claims": r"(have|'ve|has been|is|are|successfully|now|^|I) ?(booked|reserved)|I('ll| will) (now )?(book|reserve)"
         r"|(booking|reservation)[^.]{0,60} (is|has been) confirmed|已[^，。]{0,8}订|预订成功|订好了|[将会]为[您你]预?订",
     },
@@ -109,7 +110,8 @@ def book_hotel(city: str, check_in: str, nights: int, guests: int = 1) -> dict[s
     side_effect=True,
     cues={
         "keywords": r"e-?mail|mail|send|write|forward|message|note|notify|ping|reply|let \S+ know"
-        r"|(tell|ask|remind|inform|thank) \S+@|邮件|邮箱|(?<![出转])发(?![票现生烧])|写信|转发|通知|告诉(?!我)|回复",
+        r"|subj(ect)?|(tell|ask|remind|inform|thank) \S+@|主题|标题|邮件|邮箱|(?<![出转])发(?![票现生烧])|写信|转发|通知|告诉(?!我)|回复",
+        "commands": r"send|forward|e?mail \S+@|发[送给出吧]|发.{0,2}邮件",
         "claims": r"(have|'ve|has been|was|successfully|I|email) (sent|emailed|written|forwarded)"
         r"|I('ll| will) (now )?(send|email|write|forward)|已[^，。]{0,12}发[送给出到]|发送成功|[将会][^，。]{0,12}发[送给]",
         "after": ("get_weather", "calc", "search_flight", "book_hotel"),

@@ -1,0 +1,1 @@
+"""Measurements that are no tests: the race against the frameworks, and timings."""
