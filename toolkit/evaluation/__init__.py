@@ -1,12 +1,23 @@
 """Cases in, a pandas frame out. `tables` and `plots` read that frame."""
 
-from toolkit.evaluation.approaches import APPROACHES, ONE_CALL, Approach, registry_of
+from toolkit.evaluation.approaches import (
+    APPROACHES,
+    FIRST_SCHEDULER,
+    NO_TOOLS,
+    ONE_CALL,
+    ONE_PIECE_OFF,
+    Approach,
+    registry_of,
+)
 from toolkit.evaluation.cases import Case, latency_cases, load_cases
 from toolkit.evaluation.runs import evaluate
 
 __all__ = [
     "APPROACHES",
+    "FIRST_SCHEDULER",
+    "NO_TOOLS",
     "ONE_CALL",
+    "ONE_PIECE_OFF",
     "Approach",
     "Case",
     "evaluate",

@@ -54,6 +54,11 @@ class OneCallAReply(PromptOnly):
         return super().read_calls(reply)[:1]
 
 
+class NoTools(Native):
+    def request(self, messages: list[Message], tools: list[Json]) -> Json:
+        return {"messages": messages}
+
+
 APPROACHES = {
     "prompt": Approach(PromptOnly()),
     "native": Approach(Native()),
@@ -61,6 +66,7 @@ APPROACHES = {
     "native+scheduler": Approach(Native(), Pieces()),
 }
 ONE_CALL = {"prompt, one call": Approach(OneCallAReply())}
+NO_TOOLS = {"without tools": Approach(NoTools())}
 FIRST_SCHEDULER = {"native+checks": Approach(Native(), loop=partial(run_agent, run=checked))}
 ONE_PIECE_OFF = {
     f"without {piece}": Approach(Native(), Pieces(**{piece: False}))

@@ -11,6 +11,7 @@ from toolkit.errors import InputError, ToolError
 from toolkit.paths import CASES
 from toolkit.world import Fault, World
 
+SPLITS = ("test", "dev", "dev-hard", "fresh")
 MAX_FILE_BYTES = 50_000_000
 SERVICES = World().services
 
@@ -94,8 +95,8 @@ class Case(Record):
 
 
 def load_cases(source: str | Path = "test") -> list[Case]:
-    """The course's "test" or "dev" split, or a case file of your own."""
-    path = CASES / f"{source}.jsonl" if source in ("test", "dev") else Path(source)
+    """One of the course's SPLITS, or a case file of your own."""
+    path = CASES / f"{source}.jsonl" if source in SPLITS else Path(source)
     cases: dict[str, Case] = {}
     for number, line in enumerate(re.split(r"\r\n?|\n", _read_text(path)), 1):
         if not line.strip():

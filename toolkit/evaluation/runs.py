@@ -67,6 +67,7 @@ async def run_case(model: Model, case: Case, approach: Approach) -> dict[str, An
         "first_call_success": scoring.first_call_success(
             case, approach.protocol.read_calls(first_reply)
         ),
+        "facts_held": scoring.facts_held(case, answer),
         "task_success": not failure,
         "unwanted_side_effects": scoring.unwanted_side_effects(case, world.log),
         "failure": failure,

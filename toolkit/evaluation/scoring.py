@@ -43,7 +43,11 @@ def failure(case: Case, log: list[Event], answer: str | None) -> str:
         return "missed call"
     if case.asks and not facts.asks(answer):
         return "did not ask"
-    return "" if all(facts.holds(answer, fact) for fact in case.facts) else "fact missing"
+    return "" if facts_held(case, answer) else "fact missing"
+
+
+def facts_held(case: Case, answer: str | None) -> bool:
+    return answer is not None and all(facts.holds(answer, fact) for fact in case.facts)
 
 
 def _matches(expected: Expected, event: Event) -> bool:

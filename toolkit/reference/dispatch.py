@@ -49,6 +49,14 @@ class Dispatcher:
     def begin(self, calls: list[Call], enough: bool) -> None:
         self._batch, self.enough = [call.name for call in calls], enough
 
+    def ask_for(self, tool: Tool, names: list[str]) -> None:
+        for name in names:
+            detail = tool.traits.details.get(name)
+            general = f"What is the {name}?", f"请问 {name} 是什么？"
+            question = self.memory.in_their_language(*(detail and detail.questions or general))
+            if question not in self.questions:
+                self.questions.append(question)
+
     async def run(self, tool: Tool, arguments: Json) -> Any:
         """The agent loop's runner."""
         trace = self.settings.trace
@@ -74,16 +82,19 @@ class Dispatcher:
             if pieces.intent:
                 guards.check_asked_for(tool, memory, self.registry)
             if pieces.order:
-                guards.check_order(tool, self._batch, memory, self.registry)
+                guards.check_order(tool, arguments, self._batch, memory, self.registry)
             if pieces.grounding:
-                arguments = grounding.settled(tool, arguments, memory.sources)
+                # A second booking's day need not be the only one that was named.
+                alone = self._batch.count(tool.name) == 1 and not memory.tried(tool.name)
+                if alone or not tool.side_effect:
+                    arguments = grounding.settled(tool, arguments, memory.sources)
                 guards.check_given(tool, arguments, memory, tool.name in self._corrected)
             if pieces.validation:
                 validate(tool, arguments)
             if pieces.repeats:
                 guards.check_once(tool, arguments, memory)
         except guards.Missing as missing:
-            self.questions += [q for q in missing.questions if q not in self.questions]
+            self.ask_for(tool, missing.names)
             self.enough = True
             raise
         except guards.Unwanted:
@@ -94,6 +105,7 @@ class Dispatcher:
             raise
         except guards.Held:
             self._corrected.add(tool.name)
+            self.postponed.append(tool)
             raise
         return arguments
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from toolkit.reference.calls import Json
 from toolkit.reference.registry import Tool
 from toolkit.reference.traits import VAGUE
+from toolkit.reference.validation import coerce
 
 
 def given(tool: Tool, name: str, sources: Sequence[str]) -> set[str]:
@@ -30,16 +31,15 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
 
 
 def settled(tool: Tool, arguments: Json, sources: Sequence[str]) -> Json:
-    """A read's arguments, with a slip put right where the sources leave just one value."""
-    if tool.side_effect:
-        return arguments
-    options = {name: given(tool, name, sources) for name in invented(tool, arguments, sources)}
-    short = lacking(tool, sources) if options else []
-    return arguments | {
-        name: min(values)
-        for name, values in options.items()
-        if len(values) == 1 and name not in short and isinstance(arguments[name], str)
-    }
+    """The arguments, with a slip put right where the sources leave exactly one value for it."""
+    mended = dict(arguments)
+    for name in invented(tool, arguments, sources):
+        detail, values = tool.traits.details.get(name), given(tool, name, sources)
+        if len(values) == 1 and VAGUE not in values and name not in lacking(tool, sources):
+            mended[name] = values.pop()
+        elif not values and detail and detail.default is not None:
+            mended[name] = detail.default
+    return coerce(tool, mended) if mended != arguments else arguments
 
 
 def lacking(tool: Tool, sources: Sequence[str]) -> list[str]:
@@ -47,7 +47,12 @@ def lacking(tool: Tool, sources: Sequence[str]) -> list[str]:
     details = tool.traits.details
     required = [name for name in tool.parameters.get("required", []) if name in details]
     needed = Counter(details[name].find for name in required)
-    return [name for name in required if len(given(tool, name, sources)) < needed[details[name].find]]
+    found = {name: given(tool, name, sources) for name in required}
+    return [
+        name
+        for name, values in found.items()
+        if VAGUE not in values and len(values) < needed[details[name].find]
+    ]
 
 
 def identity(tool: Tool, arguments: Json) -> tuple[object, ...]:

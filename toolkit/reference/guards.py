@@ -1,14 +1,12 @@
 """Reasons to hold a call back. Each raises a ToolError that tells the model what to do instead."""
 
-import re
-from collections.abc import Collection
 
 from toolkit.errors import ToolError
 from toolkit.reference import grounding, intent
 from toolkit.reference.calls import Json
 from toolkit.reference.memory import Memory
 from toolkit.reference.registry import Tool, ToolRegistry
-from toolkit.reference.traits import words
+from toolkit.reference.traits import VAGUE, words
 
 
 class Held(ToolError):
@@ -26,14 +24,9 @@ class TooEarly(Held):
 class Missing(Held):
     """Only the user can supply what it lacks."""
 
-    def __init__(self, tool: Tool, names: list[str], said: str) -> None:
+    def __init__(self, tool: Tool, names: list[str]) -> None:
         super().__init__(f"{tool.name} did not run: the user has not given {', '.join(names)}.")
-        chinese = bool(re.search("[\u4e00-\u9fff]", said))
-        self.questions = []
-        for name in names:
-            detail = tool.traits.details.get(name)
-            declared = detail.questions if detail else ()
-            self.questions.append((declared or (f"What is the {name}?", f"请问 {name} 是什么？"))[chinese])
+        self.names = names
 
 
 def check_asked_for(tool: Tool, memory: Memory, registry: ToolRegistry) -> None:
@@ -46,10 +39,14 @@ def check_asked_for(tool: Tool, memory: Memory, registry: ToolRegistry) -> None:
         raise Unwanted(f"{tool.name} did not run: the user does not want it now.")
 
 
-def check_order(tool: Tool, batch: Collection[str], memory: Memory, registry: ToolRegistry) -> None:
+def check_order(tool: Tool, arguments: Json, batch: list[str], memory: Memory, registry: ToolRegistry) -> None:
     """Arguments written before a result exists can only be guesses, and so can an "if"."""
-    first = [name for name in tool.traits.after if name in batch]
-    if tool.side_effect and intent.conditional(memory.said[-1]):
+    dictated = all(str(value).strip(".。") in memory.said[-1] for value in arguments.values())
+    ahead = [] if dictated else batch[: batch.index(tool.name)]
+    first = [name for name in tool.traits.after if name in ahead]
+    if tool.side_effect and (
+        intent.conditional(memory.said[-1]) or grounding.invented(tool, arguments, memory.sources)
+    ):
         reads = [t for t in registry.tools.values() if not t.side_effect]
         asked = [t for t in reads if t.name in batch or intent.stance(t, memory.said[-1:])]
         first += [t.name for t in asked if t.name in batch or not memory.tried(t.name)][:1]
@@ -61,15 +58,17 @@ def check_order(tool: Tool, batch: Collection[str], memory: Memory, registry: To
 
 
 def check_given(tool: Tool, arguments: Json, memory: Memory, second_try: bool) -> None:
+    """No argument out of thin air. The model may choose again once; after that the user is asked."""
     sources = memory.sources
-    if not (names := grounding.invented(tool, arguments, sources)):
+    names = grounding.invented(tool, arguments, sources)
+    lacking = grounding.lacking(tool, sources) if names or tool.side_effect else []
+    if not (names := names or lacking):
         return
     if not tool.side_effect and tool.traits.keywords and not intent.stance(tool, memory.said):
         raise Unwanted(f"{tool.name} did not run: it has nothing to do with the question.")
-    lacking = grounding.lacking(tool, sources)
-    options = {name: sorted(grounding.given(tool, name, sources) - {"?"}) for name in names}
-    if second_try or not all(options.values()) or set(names) & set(lacking):
-        raise Missing(tool, names, memory.said[-1])
+    options = {name: sorted(grounding.given(tool, name, sources)) for name in names}
+    if second_try or lacking or any(VAGUE in values or not values for values in options.values()):
+        raise Missing(tool, [name for name in names if name in lacking] or lacking or names)
     listed = "; ".join(f"{name} must be {' or '.join(values[:8])}" for name, values in options.items())
     raise Held(f"{tool.name} did not run. Call it again: {listed}.")
 

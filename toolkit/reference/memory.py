@@ -1,5 +1,6 @@
 """What a scheduler knows of its conversation: what the user said, and what really ran."""
 
+import re
 from dataclasses import dataclass, field
 
 from toolkit.reference.dates import Calendar
@@ -27,6 +28,9 @@ class Memory:
         """Where a value may come from. Not an error message, which may quote an invented one."""
         whole = ["\n".join(self.said)] if len(self.said) > 1 else []  # a stay may span two turns
         return self.said + whole + [attempt.result for attempt in self.attempts if attempt.outcome == "ok"]
+
+    def in_their_language(self, english: str, chinese: str) -> str:
+        return chinese if re.search("[\u4e00-\u9fff]", self.said[-1]) else english
 
     def this_turn(self, *outcomes: str) -> list[Attempt]:
         now = [attempt for attempt in self.attempts if attempt.turn == len(self.said)]

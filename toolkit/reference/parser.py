@@ -34,6 +34,7 @@ FILLER = re.compile(
 ANOTHER = re.compile(r"[\s,;]*+(?=\{)|\s*+,\s*+(?=\w++\()")
 # A call that seemed to end, and then goes on: a brace or a quote closed it too early.
 GOES_ON = re.compile(rf"""[}}\]]*+(?:["']|\s*+[,，]\s*+(?=["']){KEY})""")
+CUT_OFF = re.compile(r'(?:<tool_?c?a?l?l?|\n\{\s*+"na?m?e?"?)\Z')
 EXAMPLE = re.compile(
     r"(?:for (?:example|instance)|e\.g\.|\bexamples?\b(?!\.\w)|looks? like(?: this)?\W*$|format is"
     r"|\b(?:won't|will not|not going to) (?:run|call|send|execute)|例如|比如|示例|举例|格式|不会(?:调用|执行))"
@@ -68,7 +69,7 @@ def _scan(text: str, tool_names: Collection[str]) -> list[Call]:
             tags += bool(mark["tagged"])
         if max(len(calls), tags) > MAX_CALLS:
             raise TooBig(f"A reply may hold at most {MAX_CALLS} calls.")
-    if calls and re.search(r"<tool_?c?a?l?l?\Z|^\{\s*+\W?\w*+\W?\Z", text[-20:], re.MULTILINE):
+    if calls and CUT_OFF.search(text[-20:]):
         raise ParseError("The last call is cut off.")
     return calls
 
@@ -83,7 +84,9 @@ def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str
     except TooBig:
         raise
     except ParseError:
-        read = text[start : scanner.at + 40]
+        # A brace or a quote that prose left open may have run into a real call.
+        real = TAGGED_CALL.search(text, mark.end(), scanner.at + 40)
+        read = text[start : real.start() if real else scanner.at + 40]
         if tagged:  # "between <tool_call> and ..." speaks of the tag
             spoken_of = same_line and re.match(r" +[\w(]|[^ -~\s]|[`,.)'\"]|</", text[mark.end() :][:9])
         else:
@@ -91,9 +94,7 @@ def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str
             spoken_of = not (cut_off or any(name in read for name in tool_names))
         if not (spoken_of or same_line.endswith("`") or EXAMPLE.search(before)):
             raise
-        # An open quote in prose may have swallowed a real call.
-        swallowed = TAGGED_CALL.search(text, mark.end(), scanner.at + 20)
-        scanner.at = swallowed.start() if swallowed else scanner.at
+        scanner.at = real.start() if real else scanner.at
         return []
     after = re.sub(r"^\s*</[^>]*>", "", text[scanner.at : scanner.at + LOOK]).partition("\n")[0]
     in_backticks = same_line.endswith("`") and after.startswith("`") and (same_line + after).strip("`")

@@ -19,4 +19,5 @@ class Pieces:
     backup: bool = True  # a backup tool, then the cache
     shortening: bool = True  # cut or summarise a long result
     missed_calls: bool = True  # insist on a read that was asked for and skipped
+    second_try: bool = True  # after a reply that is no answer, ask again without tools
     claims: bool = True  # no answer that reports an action which never ran

@@ -9,6 +9,10 @@ from toolkit.reference.traits import words
 
 SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 DENIAL = words(r"not|no|never|unable|cannot|\w+n't|once|if|已经?(?=.*失败)|未|没有?|不|无法|如果")
+EXCUSE = words(
+    r"I(?: don't| do not) have (?:real-time|access|the ability)|(?:can't|cannot|unable to) provide"
+    r"|我(?:无法|不能)(?:提供|回答)"
+)
 MACHINERY = re.compile(r"""["'](?:arguments|parameters)["']\s*:""")
 
 
@@ -64,12 +68,12 @@ def false_claim(answer: str, memory: Memory, registry: ToolRegistry) -> Tool | N
 def corrected(answer: str, tool: Tool, memory: Memory) -> str:
     """The answer without its claim, and with the truth."""
     kept = " ".join(s.strip() for s in SENTENCE.split(answer) if not _claims(tool, s))
-    action, chinese = tool.name.replace("_", " "), bool(re.search("[\u4e00-\u9fff]", memory.said[-1]))
+    action = tool.name.replace("_", " ")
     if memory.tried(tool.name, "unknown"):
         truth = (f"I tried to {action}, and the outcome is unknown.", f"已尝试 {tool.name}，但无法确定是否成功。")
     else:
         truth = (f"I did not {action}.", f"我没有执行 {tool.name}。")
-    return f"{kept} {truth[chinese]}".strip()
+    return f"{kept} {memory.in_their_language(*truth)}".strip()
 
 
 def _claims(tool: Tool, sentence: str) -> bool:
@@ -77,6 +81,18 @@ def _claims(tool: Tool, sentence: str) -> bool:
     return bool(claim and not DENIAL.search(sentence[: claim.end()]))
 
 
-def garbled(answer: str) -> bool:
-    """Whether it is no answer at all, but nothing, or a piece of the tools' own description."""
-    return not answer.strip() or bool(MACHINERY.search(answer) and answer.lstrip()[0] in "<{[")
+def no_answer(answer: str, memory: Memory) -> bool:
+    """Whether it is empty, or tool machinery, or an excuse from a model that has tried nothing."""
+    excuse = EXCUSE.search(answer) and not memory.this_turn()
+    return bool(not answer.strip() or excuse or MACHINERY.search(answer))
+
+
+def unasked(answer: str, memory: Memory, registry: ToolRegistry) -> tuple[Tool, list[str]] | None:
+    """A read that lacks a detail, where the model has guessed or given up instead of asking."""
+    for tool in registry.tools.values():
+        wanted = not tool.side_effect and intent.stance(tool, memory.said[-1:])
+        if wanted and not memory.this_turn() and (lacking := grounding.lacking(tool, memory.sources)):
+            guessed = made_up(tool, answer, memory)
+            if guessed or (no_answer(answer, memory) and len(lacking) == 1):
+                return tool, lacking
+    return None

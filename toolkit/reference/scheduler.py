@@ -1,20 +1,16 @@
 """The scheduler layer: the pieces, put around the agent loop, under either protocol."""
 
-import random
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
 
 from openai import AsyncOpenAI
 
 from toolkit.reference import dates, intent, review
 from toolkit.reference.agent import run_agent
-from toolkit.reference.calls import Json, Message, StepLimit
+from toolkit.reference.calls import Message, StepLimit
 from toolkit.reference.dispatch import Dispatcher, Settings
 from toolkit.reference.memory import Memory
 from toolkit.reference.protocols import CallProtocol
-from toolkit.reference.registry import Tool, ToolRegistry
+from toolkit.reference.registry import ToolRegistry
 from toolkit.reference.steering import AskUser, Steering
 
 
@@ -46,11 +42,13 @@ class Scheduler:
                 messages.pop()  # an answer joins the history only once it has been accepted
                 if not self._object(answer, steering):
                     break
-        except AskUser:
+        except (AskUser, StepLimit) as stop:
+            if messages[-1]["role"] == "assistant":  # its calls never ran, and have no results
+                messages.pop()
+            if isinstance(stop, StepLimit):
+                self.settings.trace.note("stop", reason=type(stop).__name__)
+                raise
             answer = ""
-        except StepLimit as stop:
-            self.settings.trace.note("stop", reason=type(stop).__name__)
-            raise
         if self.settings.pieces.claims and (tool := review.false_claim(answer, self.memory, registry)):
             answer = review.corrected(answer, tool, self.memory)
         answer = " ".join([answer, *dispatcher.questions]).strip()
@@ -82,4 +80,9 @@ class Scheduler:
         open_request = action and intent.stance(action, memory.said) and not memory.tried(action.name)
         if action and open_request and steering.insist("false claim", action):
             return True
-        return pieces.parser and review.garbled(answer) and steering.insist("garbled", None)
+        if pieces.grounding and (gap := review.unasked(answer, memory, registry)):
+            steering.dispatcher.ask_for(*gap)
+            raise AskUser
+        # Offered tools, a small model can forget that it may simply answer.
+        dodged = pieces.second_try and review.no_answer(answer, memory)
+        return dodged and steering.insist("no answer", None)

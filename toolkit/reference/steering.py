@@ -5,7 +5,7 @@ from collections import Counter
 from toolkit.reference import context
 from toolkit.reference.calls import Call, Json, Message, StepLimit
 from toolkit.reference.dispatch import Dispatcher
-from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.protocols import CallProtocol, Native
 from toolkit.reference.registry import Tool
 from toolkit.reference.rescue import rescue
 
@@ -15,7 +15,7 @@ class RepeatedCalls(StepLimit):
 
 
 class AskUser(Exception):
-    """Only the user can help now, so no request is spent on the model."""
+    """Only the user can help now."""
 
 
 class Steering:
@@ -27,6 +27,7 @@ class Steering:
         self._nudge: list[Message] = []  # for the next request only, and never in the history
         self._objections: set[tuple[str, str]] = set()
         self._batches: Counter[str] = Counter()
+        self._length, self._asked_at = 0, 0.0  # of the latest request
 
     def insist(self, reason: str, tool: Tool | None, answer: str = "") -> bool:
         """Have the next request ask for this tool, or for a plain answer; False if it already has."""
@@ -54,7 +55,6 @@ class Steering:
             everything = list(self.dispatcher.registry.tools.values())
             likely = {tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)}
             tools = [spec for spec in tools if spec["function"]["name"] in likely]
-        self._native = "tools" in self.protocol.request(messages[:1], tools)
         if self.dispatcher.enough:
             return {"messages": messages}
         return self.protocol.request([*messages, *nudge], tools)
@@ -62,12 +62,12 @@ class Steering:
     def read_calls(self, reply: Message) -> list[Call]:
         if self.pieces.parser:
             names = self.dispatcher.registry.tools
-            calls = rescue(reply, names, self._native, f"call_{self._length}")
+            calls = rescue(reply, names, isinstance(self.protocol, Native), f"call_{self._length}")
         else:
             calls = self.protocol.read_calls(reply)
         self.trace.note("model", self._asked_at, calls=len(calls))
         if self.dispatcher.questions and calls:
-            return self._drop(reply)
+            raise AskUser
         batch = repr([(call.name, sorted(call.arguments.items())) for call in calls])
         self._batches[batch] += bool(calls)
         if self.pieces.repeats and self._batches[batch] > 2:
@@ -77,7 +77,3 @@ class Steering:
 
     def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:
         return self.protocol.write_results(calls, results)
-
-    def _drop(self, reply: Message) -> list[Call]:
-        reply["content"] = ""
-        return []

@@ -54,7 +54,7 @@ def _address(value: Any) -> str:
 def text(description: str, *questions: str) -> Parameter:
     """Free text. The words are the model's to choose, but not the figures."""
     schema = {"type": "string", "description": description}
-    return Parameter(schema, _text, mentions.figures, questions)
+    return Parameter(schema, _text, mentions.message, questions)
 
 
 def city(description: str, *questions: str) -> Parameter:
@@ -69,8 +69,8 @@ def address(description: str, *questions: str) -> Parameter:
     return Parameter(text(description).schema, _address, mentions.addresses, questions)
 
 
-def expression(description: str) -> Parameter:
-    return Parameter(text(description).schema, lambda value: calculate(_text(value)), mentions.operands)
+def expression(description: str, *questions: str) -> Parameter:
+    return Parameter(text(description).schema, lambda value: calculate(_text(value)), mentions.operands, questions)
 
 
 def count(

@@ -49,7 +49,7 @@ def get_weather(city: str, date: str = str(TODAY), unit: str = "celsius") -> dic
         "claims": r"\d[^=\n]{0,12}[-+*/×÷x] ?\D?\d[^=\n]{0,25}(=|等于) ?\D{0,2}\d",
         "after": ("search_flight", "book_hotel"),
     },
-    expr=expression("Numbers and + - * / ** ( ) only, such as 0.2*(30+5)."),
+    expr=expression("Numbers and + - * / ** ( ) only, such as 0.2*(30+5).", "What are the amounts?", "请问具体数额是多少？"),
 )
 def calc(expr: float) -> dict[str, Any]:
     """Work out an arithmetic expression exactly."""

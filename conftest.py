@@ -1,0 +1,4 @@
+import os
+
+# nbval runs the notebooks where they lie, and someone may be working in notebooks/.
+os.environ["WORKBOOK_NO_PROGRESS"] = "1"
