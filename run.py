@@ -25,7 +25,10 @@ def install(target: str) -> None:
     stamp = VENV / f"installed-{state[:16]}"
     if stamp.exists():
         return
-    print("Installing into .venv. This needs the network, once, and takes a minute or two.", flush=True)
+    print(
+        "Installing into .venv. This needs the network, once, and takes a minute or two.",
+        flush=True,
+    )
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "--constraint", "constraints.txt", "--editable", target], cwd=ROOT):

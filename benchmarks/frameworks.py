@@ -105,7 +105,11 @@ class Framework(Approach):
         calendar = dates.Calendar(TODAY)
 
         async def loop(
-            client: AsyncOpenAI, model: str, messages: list[Message], registry: ToolRegistry, _: object
+            client: AsyncOpenAI,
+            model: str,
+            messages: list[Message],
+            registry: ToolRegistry,
+            _: object,
         ) -> str:
             question = messages[-1]["content"]
             question = calendar.write_out(question)[0] if self.our_dates else question

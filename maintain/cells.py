@@ -26,7 +26,10 @@ def assemble(source: Path, solved: bool) -> Any:
             cells.append(nbformat.v4.new_markdown_cell(cell.source))
         elif name := directives.get("exercise"):
             finished = inspect.getsource(EXERCISES[name].solution).rstrip()
-            cells += map(nbformat.v4.new_code_cell, [finished if solved else stub(finished), f"check({name})"])
+            cells += map(
+                nbformat.v4.new_code_cell,
+                [finished if solved else stub(finished), f"check({name})"],
+            )
             exercises.append(name)
         elif names := directives.get("include"):
             cells.append(nbformat.v4.new_code_cell("\n\n\n".join(map(definition, names.split()))))
@@ -62,5 +65,7 @@ def stub(finished: str) -> str:
             body = lines[start : node.end_lineno]
             size = sum(bool(line.strip()) and not line.strip().startswith("#") for line in body)
             about = f"about {size} lines" if size > 1 else "one line"
-            lines[start : node.end_lineno] = [f"{' ' * first.col_offset}raise NotImplementedError  # {about}"]
+            lines[start : node.end_lineno] = [
+                f"{' ' * first.col_offset}raise NotImplementedError  # {about}"
+            ]
     return "\n".join(lines)

@@ -21,7 +21,9 @@ LINE = json.dumps(RAIN, ensure_ascii=False)
 
 
 def test_the_test_split_is_frozen():
-    assert hashlib.sha256((CASES / "test.jsonl").read_bytes()).hexdigest()[:16] == "b2f09910110e5e4e"
+    assert (
+        hashlib.sha256((CASES / "test.jsonl").read_bytes()).hexdigest()[:16] == "b2f09910110e5e4e"
+    )
 
 
 @pytest.mark.parametrize(("split", "size"), [("test", 120), ("dev", 50), ("fresh", 50)])

@@ -17,8 +17,15 @@ FRAGMENTS += ["<think>", "</think>", "calc", "//", "/*", "```", "undefined", "<f
 
 noise = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
 values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text() | noise,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text() | noise, inner, max_size=3),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text()
+    | noise,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text() | noise, inner, max_size=3)
+    ),
     max_leaves=6,
 )
 arguments = st.dictionaries(st.text() | noise, values, max_size=4)
@@ -74,7 +81,10 @@ def test_the_wider_corpus_is_mostly_right_and_never_wrongly_run():
     ],
 )
 def test_what_would_be_a_guess_is_refused(inside):
-    assert outcome(f'<tool_call>{{"name": "calc", "arguments": {{{inside}}}}}</tool_call>')[0] == "error"
+    assert (
+        outcome(f'<tool_call>{{"name": "calc", "arguments": {{{inside}}}}}</tool_call>')[0]
+        == "error"
+    )
 
 
 def test_undefined_is_left_out():

@@ -2,10 +2,10 @@ import itertools
 import re
 
 import pytest
-from scripts import flawless, results_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
+from scripts import flawless, results_of
 
 from toolkit.evaluation import APPROACHES, Case, evaluate, facts, load_cases
 from toolkit.evaluation.statistics import paired_test, wilson_interval
@@ -55,12 +55,16 @@ def test_an_agent_that_does_not_listen_scores_badly(replies, at_most):
 
 def test_values_are_compared_as_the_tool_understands_them():
     expected = [("get_weather", {"city": "Beijing", "unit": "celsius"}), ("calc", {"expr": "6"})]
-    run = scored(expected, calls(("calc", {"expr": "2*3"}), ("get_weather", {"city": "北京"})), "Ok")
+    run = scored(
+        expected, calls(("calc", {"expr": "2*3"}), ("get_weather", {"city": "北京"})), "Ok"
+    )
     assert run.first_call_success and run.task_success
 
 
 def test_a_loose_expectation_does_not_take_the_only_fit_of_a_strict_one():
-    run = scored([("get_weather", {}), PARIS], calls(PARIS, ("get_weather", {"city": "Tokyo"})), "Ok")
+    run = scored(
+        [("get_weather", {}), PARIS], calls(PARIS, ("get_weather", {"city": "Tokyo"})), "Ok"
+    )
     assert run.first_call_success and run.task_success
 
 
@@ -79,7 +83,11 @@ def test_a_loose_expectation_does_not_take_the_only_fit_of_a_strict_one():
 )
 def test_verdicts(expected, replies, failure, unwanted, first):
     run = scored(expected, *replies)
-    assert (run.failure, run.unwanted_side_effects, run.first_call_success) == (failure, unwanted, first)
+    assert (run.failure, run.unwanted_side_effects, run.first_call_success) == (
+        failure,
+        unwanted,
+        first,
+    )
 
 
 def test_a_booking_that_timed_out_has_happened():

@@ -20,7 +20,8 @@ def test_calc(expr, value):
 
 
 @pytest.mark.parametrize(
-    "expr", ["9**9**9", "__import__('os')", "1/0", "1e999", "(-8)**0.5", "True+1", "1,2", "1" * 201, "\0"]
+    "expr",
+    ["9**9**9", "__import__('os')", "1/0", "1e999", "(-8)**0.5", "True+1", "1,2", "1" * 201, "\0"],
 )
 def test_calc_refuses(expr):
     with pytest.raises(ToolError):
@@ -35,7 +36,9 @@ def test_calc_gives_a_number_or_a_tool_error(expr):
         assert str(error)
 
 
-@pytest.mark.parametrize("name", ["西安", "西安市", "xian", "Xi’an", "XI'AN, China", " Xi'an City "])
+@pytest.mark.parametrize(
+    "name", ["西安", "西安市", "xian", "Xi’an", "XI'AN, China", " Xi'an City "]
+)
 def test_a_city_is_the_same_under_any_name(name):
     weather = World().functions["get_weather"]
     assert weather(city=name) == weather(city="Xi'an", date="2027-03-10", unit="Celsius")

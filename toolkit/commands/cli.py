@@ -60,7 +60,9 @@ def check(folder: Path, notebooks: tuple[Path, ...]) -> None:
     for path in paths:
         reports = grading.grade(path)
         count = sum(report.state == "passed" for report in reports)
-        click.echo("\n".join([*map(repr, reports), f"{path.name}: {count} of {len(reports)} passed"]))
+        click.echo(
+            "\n".join([*map(repr, reports), f"{path.name}: {count} of {len(reports)} passed"])
+        )
         passed &= count == len(reports)
     sys.exit(0 if passed else 1)
 
@@ -76,11 +78,17 @@ def status(folder: Path) -> None:
 
 @main.command()
 @click.option("--cases", metavar="FILE", help='A case file, "dev", or "test" (the default).')
-@click.option("--approach", "approaches", metavar="NAME", multiple=True, help="Only this; repeatable.")
+@click.option(
+    "--approach", "approaches", metavar="NAME", multiple=True, help="Only this; repeatable."
+)
 @click.option("--base-url", metavar="URL", help="Go live, at this OpenAI-compatible endpoint.")
 @click.option("--model", metavar="NAME", help="The model to ask there.")
-@click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's key.")
-@click.option("--record", type=FOLDER, help="Live: keep replies here, and resume. Else: replay them.")
+@click.option(
+    "--api-key-env", metavar="VARIABLE", help="The variable that holds that endpoint's key."
+)
+@click.option(
+    "--record", type=FOLDER, help="Live: keep replies here, and resume. Else: replay them."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print counts as JSON.")
 def compare(**options: Any) -> None:
     """Compare the approaches on a real model's replies: recorded ones, unless you go live."""

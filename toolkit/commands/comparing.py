@@ -43,11 +43,15 @@ def compare(
     if timed is None and cases in (None, "test"):
         extra = ONE_CALL if "prompt" in chosen else {}
         timed = evaluate(Recorded(RECORDINGS / "latency"), latency_cases(), chosen | extra)
-    origin = f"{'Live' if base_url else 'Recorded'} replies of {source.name}, on {len(loaded)} cases."
+    origin = (
+        f"{'Live' if base_url else 'Recorded'} replies of {source.name}, on {len(loaded)} cases."
+    )
     return _layout(origin, frame, timed)
 
 
-def _source(base_url: str | None, model: str | None, key_env: str | None, record: Path | None) -> Model:
+def _source(
+    base_url: str | None, model: str | None, key_env: str | None, record: Path | None
+) -> Model:
     if not (base_url and model):
         if base_url or model or key_env:
             raise InputError("Going live takes both --base-url and --model.")
@@ -64,7 +68,9 @@ def _layout(origin: str, frame: pd.DataFrame, timed: pd.DataFrame | None) -> str
     price = " and ".join(f"{yuan:g}" for yuan in tables.PRICE)
     sections = {"Success": tables.success_table(frame)}
     if timed is not None:
-        title = f"Latency, on {timed.case.nunique()} cases. Model time is measured, tool time simulated"
+        title = (
+            f"Latency, on {timed.case.nunique()} cases. Model time is measured, tool time simulated"
+        )
         sections[title] = tables.latency_table(timed)
     sections[f"Cost, at {price} yuan for a million tokens in and out"] = tables.cost_table(frame)
     sections["Task success by kind of case"] = tables.breakdown(frame, "kind")

@@ -32,12 +32,16 @@ def lessons_in(folder: Path) -> list[Path]:
 def grade(path: Path) -> list[Report]:
     notebook = _read(path)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    checked = re.findall(r"""^check\(["']?(\w+)""", "\n".join(c.source for c in cells), re.MULTILINE)
+    checked = re.findall(
+        r"""^check\(["']?(\w+)""", "\n".join(c.source for c in cells), re.MULTILINE
+    )
     declared = notebook.metadata.get("workbook", {}).get("exercises", [])
     names = [name for name in dict.fromkeys([*declared, *checked]) if name in EXERCISES]
     if not names:
         raise InputError(f"{path} holds no exercises.")
-    sources = [cell.source for cell in cells if not re.fullmatch(r"\s*check\(\S+\)\s*", cell.source)]
+    sources = [
+        cell.source for cell in cells if not re.fullmatch(r"\s*check\(\S+\)\s*", cell.source)
+    ]
     ran = _execute(path, [*sources, *(VERDICT.format(name=name) for name in names)])
     reports = [_report(name, cell) for name, cell in zip(names, ran[len(sources) :], strict=True)]
     for report in reports:
@@ -54,7 +58,9 @@ def _read(path: Path) -> Any:
 
 def _execute(path: Path, sources: list[str]) -> list[Any]:
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
-    client = NotebookClient(notebook, allow_errors=True, timeout=CELL_SECONDS, kernel_name="python3")
+    client = NotebookClient(
+        notebook, allow_errors=True, timeout=CELL_SECONDS, kernel_name="python3"
+    )
     client.shutdown_kernel = "immediate"
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this Python's kernel, which has the toolkit
     environment = os.environ | {"WORKBOOK_NO_PROGRESS": "1", "WORKBOOK_OFFLINE": "1"}

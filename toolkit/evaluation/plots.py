@@ -66,7 +66,9 @@ def latency_plot(frame: pd.DataFrame, tools: int = 3) -> Plot:
     axes.set_xlabel(f"Mean time of a task with {tools} calls (s)")
     figure.suptitle(f"The model takes {model.sum() / (model + tool).sum():.0%} of the time")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return Plot(figure, [f"{name}: {model[name]:.1f} s + {tool[name]:.1f} s" for name in model.index])
+    return Plot(
+        figure, [f"{name}: {model[name]:.1f} s + {tool[name]:.1f} s" for name in model.index]
+    )
 
 
 def _canvas(rows: list[str]) -> tuple[Figure, Axes]:

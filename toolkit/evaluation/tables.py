@@ -104,7 +104,9 @@ def breakdown(frame: pd.DataFrame, by: str, of: str = "task_success") -> pd.Data
         return rate(runs[runs[by] == group][of])
 
     sizes = frame.groupby(by, sort=False).case.nunique()
-    return _table(frame, {f"{group} ({n})": partial(within, str(group)) for group, n in sizes.items()})
+    return _table(
+        frame, {f"{group} ({n})": partial(within, str(group)) for group, n in sizes.items()}
+    )
 
 
 def failures(frame: pd.DataFrame) -> pd.DataFrame:

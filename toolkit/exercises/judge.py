@@ -35,7 +35,9 @@ def judge(
         except BaseException as error:  # sys.exit() in an answer is a failure like any other
             details = {"Input": trial.given, **_explain(error, sources)}
             details["Printed"] = printed.getvalue()[:MAX_SHOWN].strip()
-            summary = f"{passed} of {len(exercise.scenarios)} scenarios passed, then this one failed."
+            summary = (
+                f"{passed} of {len(exercise.scenarios)} scenarios passed, then this one failed."
+            )
             return Report(exercise.name, "failed", summary, title, details, _conversation(trial))
     return Report(exercise.name, "passed", f"All {len(exercise.scenarios)} scenarios work.")
 

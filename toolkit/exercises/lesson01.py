@@ -84,7 +84,9 @@ EMAIL = ("send_email", {"body": 'End with } and </tool_call>, start with <tool_c
 XIAN = ("get_weather", {"city": "西安"})
 find_calls.example("one call in tags", tagged(PARIS), gives=[Call(*PARIS)])
 find_calls.example("an ordinary answer", "It is {roughly} 12 degrees.", gives=[])
-find_calls.example("prose on both sides", f"我查一下。{tagged(XIAN)}请稍等{{}}", gives=[Call(*XIAN)])
+find_calls.example(
+    "prose on both sides", f"我查一下。{tagged(XIAN)}请稍等{{}}", gives=[Call(*XIAN)]
+)
 find_calls.example("two calls", tagged(PARIS, TOKYO), gives=[Call(*PARIS), Call(*TOKYO)])
 find_calls.example("a call without tags", f"Here:\n{bare(*PARIS)}\nWait.", gives=[Call(*PARIS)])
 find_calls.example("no closing tag", f"<tool_call>{bare(*TOKYO)}", gives=[Call(*TOKYO)])
@@ -98,7 +100,9 @@ def _refuses(title: str, text: str) -> None:
         trial.raises(ParseError, lambda: trial.call(text))
 
 
-_refuses("a call that is cut off", '<tool_call>{"name": "send_email", "arguments": {"body": "Do not')
+_refuses(
+    "a call that is cut off", '<tool_call>{"name": "send_email", "arguments": {"body": "Do not'
+)
 _refuses("valid JSON that is not a call", "<tool_call>[1]</tool_call>")
 _refuses("arguments that are not an object", '<tool_call>{"name": "calc", "arguments": "2+2"}')
 _refuses("a good call, then a broken one", tagged(PARIS) + '\n<tool_call>{"arguments": {}}')
@@ -159,7 +163,11 @@ def _fed_back(trial: Trial, reply: str, *holding: str) -> None:
     if sent[2:3] == [] or (sent[2]["role"], sent[2]["content"]) != ("assistant", reply):
         trial.wrong(sent, 2, "the model's reply, unchanged, as an assistant message")
     pattern = ".*".join(map(re.escape, ("<tool_response>", *holding)))
-    if len(sent) != 4 or sent[3]["role"] != "user" or not re.search(pattern, sent[3]["content"], re.S):
+    if (
+        len(sent) != 4
+        or sent[3]["role"] != "user"
+        or not re.search(pattern, sent[3]["content"], re.S)
+    ):
         trial.wrong(sent, 3, f"one user message, whose tags hold {' and then '.join(holding)}")
 
 

@@ -32,7 +32,9 @@ def _builds(title: str, parameters: Json, properties: Json, required: list[str])
     def _(trial: Trial) -> None:
         spec = trial.call("find", "Find it.", parameters)
         trial.typed(spec, dict)
-        trial.that(not (problem := spec_problem(spec)), f"a spec that the API takes ({problem})", spec)
+        trial.that(
+            not (problem := spec_problem(spec)), f"a spec that the API takes ({problem})", spec
+        )
         schema = {"type": "object", "properties": properties, "required": required}
         function = {"name": "find", "description": "Find it.", "parameters": schema}
         if not required and isinstance(spec["function"].get("parameters"), dict):
@@ -74,7 +76,11 @@ def _answer(trial: Trial, name: str, arguments: str) -> Any:
     def now(zone: str = "UTC") -> Json:
         return {"hour": 9}
 
-    fields = {"id": "call_7", "type": "function", "function": {"name": name, "arguments": arguments}}
+    fields = {
+        "id": "call_7",
+        "type": "function",
+        "function": {"name": name, "arguments": arguments},
+    }
     call = ChatCompletionMessageFunctionToolCall.model_validate(fields)
     message = trial.call(call, FUNCTIONS | {"now": now})
     trial.typed(message, dict)

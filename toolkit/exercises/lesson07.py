@@ -48,7 +48,9 @@ def _(trial: Trial) -> None:
     tools = trial.answer([ADD])
     tools.register(LEAKY)
     for tool in (ADD, LEAKY):
-        trial.that(tools.get(tool.name) is tool, f"the Tool named {tool.name}", tools.get(tool.name))
+        trial.that(
+            tools.get(tool.name) is tool, f"the Tool named {tool.name}", tools.get(tool.name)
+        )
 
 
 @tool_registry.scenario("specs() is a request's tools list, in order")
@@ -189,7 +191,9 @@ run_agent = Exercise(
 
 def _loop(trial: Trial, model: Scripted, messages: list[Json], world: World, **more: Any) -> Any:
     protocol = more.pop("protocol", Native())
-    return trial.call(model.async_client, model.name, messages, registry_of(world), protocol, **more)
+    return trial.call(
+        model.async_client, model.name, messages, registry_of(world), protocol, **more
+    )
 
 
 native_scenarios(run_agent, _loop)

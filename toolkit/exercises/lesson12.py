@@ -59,7 +59,9 @@ def _p_value(title: str, first: int, second: int, both: int, gives: float) -> No
     def _(trial: Trial) -> None:
         pairs = [(True, False)] * first + [(False, True)] * second + [(True, True)] * both
         got = trial.call([a for a, _ in pairs] + [False], [b for _, b in pairs] + [False])
-        trial.given = f"only the first passes {first}, only the second {second}, both {both}, neither 1"
+        trial.given = (
+            f"only the first passes {first}, only the second {second}, both {both}, neither 1"
+        )
         trial.that(_near(got, gives), f"about {gives}", got)
 
 
@@ -81,7 +83,9 @@ choose = Exercise(
         "multi_step or high_stakes.",
     ),
 )
-choose.example("a prototype on a model without native calls", False, 2, False, False, gives="prompt")
+choose.example(
+    "a prototype on a model without native calls", False, 2, False, False, gives="prompt"
+)
 choose.example("production on one model", True, 3, False, False, gives="native")
 choose.example("several models, several steps", False, 5, True, False, gives="prompt+scheduler")
 choose.example("it takes payments", True, 3, False, True, gives="native+scheduler")

@@ -83,7 +83,9 @@ def loop_scenarios(exercise: Exercise, loop: Loop, wanting: Callable[..., str | 
         sent = trial.sent(3)
         for index, role in ((2, "assistant"), (4, "assistant"), (5, "user")):
             if index >= len(sent) or sent[index]["role"] != role:
-                trial.wrong(sent, index, "the first turn's call, result and answer, then 那上海呢？")
+                trial.wrong(
+                    sent, index, "the first turn's call, result and answer, then 那上海呢？"
+                )
 
     @exercise.scenario("the model never stops calling, and max_steps is 3")
     def _(trial: Trial) -> None:

@@ -57,7 +57,9 @@ class Trial:
     def typed(self, got: Any, kind: type, expected: str = "") -> None:
         if not isinstance(got, kind):
             aside = "Is a return missing?" if got is None else f"Its type is {type(got).__name__}."
-            raise Mismatch(f"{expected or 'a value'} (of type {kind.__name__})", f"{shown(got)}  {aside}")
+            raise Mismatch(
+                f"{expected or 'a value'} (of type {kind.__name__})", f"{shown(got)}  {aside}"
+            )
 
     def that(self, holds: object, expected: str, got: Any) -> None:
         if not holds:

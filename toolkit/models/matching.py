@@ -7,7 +7,12 @@ from typing import Any
 
 from toolkit.models.model import Json
 
-DEFAULTS = [("stream", False), ("tool_choice", "auto"), ("parallel_tool_calls", True), ("strict", False)]
+DEFAULTS = [
+    ("stream", False),
+    ("tool_choice", "auto"),
+    ("parallel_tool_calls", True),
+    ("strict", False),
+]
 CONTEXT = 60  # characters shown on each side of a difference
 
 
@@ -28,7 +33,8 @@ def meaning(request: Json) -> Json:
     settings = {k: v for k, v in request.items() if v is not None and (k, v) not in DEFAULTS}
     if tools := request.get("tools"):
         settings["tools"] = [
-            tool | {"function": {k: v for k, v in tool["function"].items() if (k, v) not in DEFAULTS}}
+            tool
+            | {"function": {k: v for k, v in tool["function"].items() if (k, v) not in DEFAULTS}}
             for tool in tools
             if "function" in tool
         ]

@@ -78,7 +78,9 @@ def _call_problem(call: Any) -> str | None:
             return f"a call id has at most {MAX_ID_LENGTH} characters."
         case {"id": str(), "type": "function", "function": {"name": str(n), "arguments": str()}}:
             return None if n else "a call's function name must not be empty."
-    return 'a call needs an id, type "function", and a function whose name and arguments are strings.'
+    return (
+        'a call needs an id, type "function", and a function whose name and arguments are strings.'
+    )
 
 
 def _tools_problem(tools: Any) -> str | None:

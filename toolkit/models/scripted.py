@@ -43,4 +43,6 @@ class Scripted(Model):
             numbered = [{"id": f"call_{next(self._ids)}", "type": "function"} | c for c in wanted]
             message["tool_calls"] = numbered
         ending = "tool_calls" if wanted else "stop"
-        return Exchange(request, {"choices": [{"index": 0, "message": message, "finish_reason": ending}]})
+        return Exchange(
+            request, {"choices": [{"index": 0, "message": message, "finish_reason": ending}]}
+        )

@@ -31,7 +31,9 @@ class StepLimit(Exception):
 
 def result_text(result: Any) -> str:
     """A result as the model reads it. Chinese stays Chinese, and a string is not encoded twice."""
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+    return (
+        result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
+    )
 
 
 def error_text(error: Exception) -> str:

@@ -31,7 +31,10 @@ def retrieve(question: str, tools: Sequence[Tool], limit: int = 8) -> list[Tool]
     index = BM25Okapi([tokens(f"{t.name} {t.description} {t.traits.keywords}") for t in tools])
     named = [bool(words(tool.traits.keywords).search(question)) for tool in tools]
     scores = list(zip(named, index.get_scores(tokens(question)), strict=True))
-    if max(scores) <= (False, 0):  # no clue: hiding the right tool would be worse than a long prompt
+    if max(scores) <= (
+        False,
+        0,
+    ):  # no clue: hiding the right tool would be worse than a long prompt
         return list(tools)
     best = sorted(range(len(tools)), key=scores.__getitem__, reverse=True)[:limit]
     return [tools[number] for number in sorted(best)]
@@ -61,7 +64,9 @@ def _clipped(value: Any, room: int) -> Any:
         return [_clipped(item, room) for item in value[:items]] + mark
     if isinstance(value, dict):
         kept = {key: _clipped(value[key], room) for key in itertools.islice(value, items + 8)}
-        return kept | ({"...": CUT.format(len(value) - len(kept))} if len(kept) < len(value) else {})
+        return kept | (
+            {"...": CUT.format(len(value) - len(kept))} if len(kept) < len(value) else {}
+        )
     return value
 
 
@@ -75,4 +80,7 @@ async def summarise(client: AsyncOpenAI, model: str, question: str, result: Any)
             {"role": "user", "content": result_text(shorten(result, 12_000))},
         ],
     )
-    return {"source": "a model's summary of a longer result", "summary": response.choices[0].message.content}
+    return {
+        "source": "a model's summary of a longer result",
+        "summary": response.choices[0].message.content,
+    }

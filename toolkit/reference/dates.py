@@ -42,7 +42,9 @@ def in_month(parts: Parts, today: date, last: date | None) -> date | None:
 
 def in_week(parts: Parts, today: date, last: date | None) -> date | None:
     name, which = parts["weekday"][:3], parts.get("which", "")
-    weekday = WEEKDAYS.index(name) if name in WEEKDAYS else 6 if name in "日天" else to_number(name) - 1
+    weekday = (
+        WEEKDAYS.index(name) if name in WEEKDAYS else 6 if name in "日天" else to_number(name) - 1
+    )
     ahead = weekday - today.weekday()
     if which in ("last", "every", "上", "每") or (which in ("这", "本") and ahead < 0):
         return None
@@ -79,8 +81,11 @@ MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|thur?s?|fri|(?-i:Wed|Sat))"
-NTH = rf"(?P<day>\d\d?|{ORDINAL})(?:st|nd|rd|th)?(?!%|[.:]\d| ?(?:nights?|days?|guests?|people|of us|[ap]m)\b)"
+WEEKDAY = (
+    r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|thur?s?|fri|(?-i:Wed|Sat))"
+)
+NOT_A_DAY = r"%|[.:]\d| ?(?:nights?|days?|guests?|people|of us|[ap]m)\b"
+NTH = rf"(?P<day>\d\d?|{ORDINAL})(?:st|nd|rd|th)?(?!{NOT_A_DAY})"
 YEAR = r"(?:,? (?P<year>20\d\d)(?!-))?"
 SPAN = rf"(?P<count>{NUMBER}|an?) (?P<unit>day|week|fortnight)s?"
 SPAN_ZH = rf"(?P<count>{NUMBER})个?(?P<unit>天|周|星期|礼拜)"
@@ -94,14 +99,26 @@ RULES: list[tuple[str, Callable[[Parts, date, date | None], date | None]]] = [
     (rf"(?P<month>{NUMBER})月份?(?P<day>{NUMBER})[日号]?", on_calendar),
     (rf"{MONTH}\.? (?:the )?{NTH}{YEAR}", on_calendar),
     (rf"(?:the )?{NTH} (?:of )?{MONTH}{YEAR}", on_calendar),
-    (r"(?<![/.])(?P<month>1[0-2]|0?[1-9])/(?P<day>1[3-9]|2\d|3[01])(?![/.]\d| ?[-+*=])", on_calendar),
-    (rf"(?:the )?(?:{ORDINAL}|last|\dth|following) {WEEKDAY}|(?:第.|最后一)个(?:周|星期|礼拜).", unsure),
+    (
+        r"(?<![/.])(?P<month>1[0-2]|0?[1-9])/(?P<day>1[3-9]|2\d|3[01])(?![/.]\d| ?[-+*=])",
+        on_calendar,
+    ),
+    (
+        rf"(?:the )?(?:{ORDINAL}|last|\dth|following) {WEEKDAY}|(?:第.|最后一)个(?:周|星期|礼拜).",
+        unsure,
+    ),
     (rf"{WEEKDAY} (?:after|before|in {MONTH})", unsure),
     (rf"(?:the )?{NTH} {OF_MONTH}", in_month),
     (rf"(?:last day|end) {OF_MONTH}", in_month),
     (r"(?P<which>[这本下])个?月的?(?:最后一天|底)", in_month),
-    (rf"(?:(?P<which>[这本下])个?月的?)?(?P<day>{NUMBER})(?:号(?![线楼门房口厅馆登航站])|日(?![元游本]))", in_month),
-    (r"the (?P<day>\d\d?)(?:st|nd|rd|th)(?! (?:floor|time|one|flight|night|day|row|of)\b)", in_month),
+    (
+        rf"(?:(?P<which>[这本下])个?月的?)?(?P<day>{NUMBER})(?:号(?![线楼门房口厅馆登航站])|日(?![元游本]))",
+        in_month,
+    ),
+    (
+        r"the (?P<day>\d\d?)(?:st|nd|rd|th)(?! (?:floor|time|one|flight|night|day|row|of)\b)",
+        in_month,
+    ),
     (rf"{SPAN} (?:from|after|on) (?:this )?{WEEKDAY}", in_week),
     (rf"{SPAN} (?:from |after )?(?:now|{NAME})", from_today),
     (rf"in {SPAN}(?:'?s?'? time)?", from_today),
@@ -110,20 +127,30 @@ RULES: list[tuple[str, Callable[[Parts, date, date | None], date | None]]] = [
     (rf"{WEEKDAY},? (?:of |in )?(?:the )?{WEEKS}", in_week),
     (rf"{WEEKS}(?:'s|,)? (?:on )?{WEEKDAY}", in_week),
     (rf"(?:(?P<which>this|coming|next|last|every) )?{WEEKDAY}", in_week),
-    (r"(?P<which>下下|[下这本上每])?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天1-7])(?![次晚共起下]|气[^温])", in_week),
+    (
+        r"(?P<which>下下|[下这本上每])?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天1-7])(?![次晚共起下]|气[^温])",
+        in_week,
+    ),
     (rf"(?<![然之以最先午])(?<!如今){NAME}", from_today),
     (rf"{SPAN} (?:later|after that|(?P<back>earlier|before that))", from_last),
-    (r"the (?:next day|following day|day after(?! tom)(?: that)?|(?P<back>day before(?! yes)))", from_last),
+    (
+        r"the (?:next day|following day|day after(?! tom)(?: that)?|(?P<back>day before(?! yes)))",
+        from_last,
+    ),
     (rf"(?:推迟|往后推?|(?P<back>提前|往前推?)){SPAN_ZH}", from_last),
     (r"第二天|次日|后一天|(?P<back>前一天)", from_last),
 ]
 EDGE = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"  # \b, except that Chinese has no spaces between words
 PATTERNS = [(re.compile(EDGE + pattern + EDGE, re.IGNORECASE), rule) for pattern, rule in RULES]
 # The rest of a list or range: March 16, 17 and 18.
-MORE = re.compile(rf"(?:, ?| and |, and | or | to |-|–| through | until ){NTH}{EDGE}(?!/| of | ?{MONTH})", re.I)
+MORE = re.compile(
+    rf"(?:, ?| and |, and | or | to |-|–| through | until ){NTH}{EDGE}(?!/| of | ?{MONTH})", re.I
+)
 
 
-def find_dates(text: str, today: date, last: date | None = None) -> list[tuple[re.Match[str], date]]:
+def find_dates(
+    text: str, today: date, last: date | None = None
+) -> list[tuple[re.Match[str], date]]:
     """Each phrase that names one day, with that day. `last` is the day spoken of before."""
     matches = [(match, rule) for pattern, rule in PATTERNS for match in pattern.finditer(text)]
     numbered = {match.start() for match, _ in matches if match.groupdict().get("day")}

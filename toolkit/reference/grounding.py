@@ -22,7 +22,9 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
         if detail := tool.traits.details.get(name):
             known = set() if value == detail.default else given(tool, name, sources)
             guessable = VAGUE in known and not tool.side_effect
-            sound = value == detail.default or guessable or detail.find(str(value)) - {VAGUE} <= known
+            sound = (
+                value == detail.default or guessable or detail.find(str(value)) - {VAGUE} <= known
+            )
         else:  # with nothing declared, a side effect's argument must stand there word for word
             sound = not tool.side_effect or any(str(value).lower() in t.lower() for t in sources)
         if not sound:

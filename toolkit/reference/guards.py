@@ -1,6 +1,5 @@
 """Reasons to hold a call back. Each raises a ToolError that tells the model what to do instead."""
 
-
 from toolkit.errors import ToolError
 from toolkit.reference import grounding, intent
 from toolkit.reference.calls import Json
@@ -39,7 +38,9 @@ def check_asked_for(tool: Tool, memory: Memory, registry: ToolRegistry) -> None:
         raise Unwanted(f"{tool.name} did not run: the user does not want it now.")
 
 
-def check_order(tool: Tool, arguments: Json, batch: list[str], memory: Memory, registry: ToolRegistry) -> None:
+def check_order(
+    tool: Tool, arguments: Json, batch: list[str], memory: Memory, registry: ToolRegistry
+) -> None:
     """Arguments written before a result exists can only be guesses, and so can an "if"."""
     dictated = all(str(value).strip(".。") in memory.said[-1] for value in arguments.values())
     ahead = [] if dictated else batch[: batch.index(tool.name)]
@@ -69,7 +70,9 @@ def check_given(tool: Tool, arguments: Json, memory: Memory, second_try: bool) -
     options = {name: sorted(grounding.given(tool, name, sources)) for name in names}
     if second_try or lacking or any(VAGUE in values or not values for values in options.values()):
         raise Missing(tool, [name for name in names if name in lacking] or lacking or names)
-    listed = "; ".join(f"{name} must be {' or '.join(values[:8])}" for name, values in options.items())
+    listed = "; ".join(
+        f"{name} must be {' or '.join(values[:8])}" for name, values in options.items()
+    )
     raise Held(f"{tool.name} did not run. Call it again: {listed}.")
 
 
@@ -78,7 +81,9 @@ def check_once(tool: Tool, arguments: Json, memory: Memory) -> None:
     if not tool.side_effect:
         return
     if memory.tried(tool.name, "unknown"):
-        raise Unwanted(f"{tool.name} did not run again: the first try may have worked. Tell the user.")
+        raise Unwanted(
+            f"{tool.name} did not run again: the first try may have worked. Tell the user."
+        )
     identity = grounding.identity(tool, arguments)
     asked_again = words(tool.traits.commands).search(memory.said[-1])
     earlier = memory.this_turn() if asked_again else memory.attempts

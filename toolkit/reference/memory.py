@@ -27,7 +27,11 @@ class Memory:
     def sources(self) -> list[str]:
         """Where a value may come from. Not an error message, which may quote an invented one."""
         whole = ["\n".join(self.said)] if len(self.said) > 1 else []  # a stay may span two turns
-        return self.said + whole + [attempt.result for attempt in self.attempts if attempt.outcome == "ok"]
+        return (
+            self.said
+            + whole
+            + [attempt.result for attempt in self.attempts if attempt.outcome == "ok"]
+        )
 
     def in_their_language(self, english: str, chinese: str) -> str:
         return chinese if re.search("[\u4e00-\u9fff]", self.said[-1]) else english

@@ -29,7 +29,8 @@ LANDMARK = re.compile(
 )
 TAGGED_CALL = re.compile(rf"(?:{TAG})\s*+[{{\[]", re.IGNORECASE)
 FILLER = re.compile(
-    rf"(?:\s|```\w*+|{TAG}|<(?:tool_)?name>|function<[^<>]++>|print\(|\[\s*+(?=\w++\())*+", re.IGNORECASE
+    rf"(?:\s|```\w*+|{TAG}|<(?:tool_)?name>|function<[^<>]++>|print\(|\[\s*+(?=\w++\())*+",
+    re.IGNORECASE,
 )
 ANOTHER = re.compile(r"[\s,;]*+(?=\{)|\s*+,\s*+(?=\w++\()")
 # A call that seemed to end, and then goes on: a brace or a quote closed it too early.
@@ -37,7 +38,8 @@ GOES_ON = re.compile(rf"""[}}\]]*+(?:["']|\s*+[,，]\s*+(?=["']){KEY})""")
 CUT_OFF = re.compile(r'(?:<tool_?c?a?l?l?|\n\{\s*+"na?m?e?"?)\Z')
 EXAMPLE = re.compile(
     r"(?:for (?:example|instance)|e\.g\.|\bexamples?\b(?!\.\w)|looks? like(?: this)?\W*$|format is"
-    r"|\b(?:won't|will not|not going to) (?:run|call|send|execute)|例如|比如|示例|举例|格式|不会(?:调用|执行))"
+    r"|\b(?:won't|will not|not going to) (?:run|call|send|execute)"
+    r"|例如|比如|示例|举例|格式|不会(?:调用|执行))"
     r"(?:[^.!?。！？]|\.\w)*$",
     re.IGNORECASE,
 )
@@ -88,7 +90,9 @@ def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str
         real = TAGGED_CALL.search(text, mark.end(), scanner.at + 40)
         read = text[start : real.start() if real else scanner.at + 40]
         if tagged:  # "between <tool_call> and ..." speaks of the tag
-            spoken_of = same_line and re.match(r" +[\w(]|[^ -~\s]|[`,.)'\"]|</", text[mark.end() :][:9])
+            spoken_of = same_line and re.match(
+                r" +[\w(]|[^ -~\s]|[`,.)'\"]|</", text[mark.end() :][:9]
+            )
         else:
             cut_off = scanner.at >= len(text) and re.match(r"\W*name\b", read)
             spoken_of = not (cut_off or any(name in read for name in tool_names))
@@ -97,7 +101,9 @@ def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str
         scanner.at = real.start() if real else scanner.at
         return []
     after = re.sub(r"^\s*</[^>]*>", "", text[scanner.at : scanner.at + LOOK]).partition("\n")[0]
-    in_backticks = same_line.endswith("`") and after.startswith("`") and (same_line + after).strip("`")
+    in_backticks = (
+        same_line.endswith("`") and after.startswith("`") and (same_line + after).strip("`")
+    )
     mid_sentence = re.search(r"[^\W\d]$|[,，]$", same_line) and re.match(r"\W*\w", after)
     quoted = not tagged and (mid_sentence or same_line == ">")
     if in_backticks or quoted or EXAMPLE.search(before):
@@ -115,7 +121,9 @@ def _read(scanner: Scanner, tool_names: Collection[str], tagged: bool) -> list[C
         head = NAMED.match(scanner.text, scanner.at)
         if head and not (tagged or calls or head[1] in tool_names):
             break
-        calls += [read_named(scanner, head)] if head else calls_in(scanner.value(), tool_names, tagged)
+        calls += (
+            [read_named(scanner, head)] if head else calls_in(scanner.value(), tool_names, tagged)
+        )
         more = (tagged or head) and ANOTHER.match(scanner.text, scanner.at)
         if not more:
             break

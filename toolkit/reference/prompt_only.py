@@ -41,7 +41,9 @@ def describe_tools(tools: list[Json]) -> str:
 
 
 def system_prompt(instructions: str, tools: list[Json]) -> str:
-    return f"{instructions}\n\nYou can call these tools:\n\n{describe_tools(tools)}\n\n{HOW_TO_CALL}"
+    return (
+        f"{instructions}\n\nYou can call these tools:\n\n{describe_tools(tools)}\n\n{HOW_TO_CALL}"
+    )
 
 
 def find_calls(text: str) -> list[Call]:

@@ -70,7 +70,10 @@ def corrected(answer: str, tool: Tool, memory: Memory) -> str:
     kept = " ".join(s.strip() for s in SENTENCE.split(answer) if not _claims(tool, s))
     action = tool.name.replace("_", " ")
     if memory.tried(tool.name, "unknown"):
-        truth = (f"I tried to {action}, and the outcome is unknown.", f"已尝试 {tool.name}，但无法确定是否成功。")
+        truth = (
+            f"I tried to {action}, and the outcome is unknown.",
+            f"已尝试 {tool.name}，但无法确定是否成功。",
+        )
     else:
         truth = (f"I did not {action}.", f"我没有执行 {tool.name}。")
     return f"{kept} {memory.in_their_language(*truth)}".strip()
@@ -91,7 +94,11 @@ def unasked(answer: str, memory: Memory, registry: ToolRegistry) -> tuple[Tool, 
     """A read that lacks a detail, where the model has guessed or given up instead of asking."""
     for tool in registry.tools.values():
         wanted = not tool.side_effect and intent.stance(tool, memory.said[-1:])
-        if wanted and not memory.this_turn() and (lacking := grounding.lacking(tool, memory.sources)):
+        if (
+            wanted
+            and not memory.this_turn()
+            and (lacking := grounding.lacking(tool, memory.sources))
+        ):
             guessed = made_up(tool, answer, memory)
             if guessed or (no_answer(answer, memory) and len(lacking) == 1):
                 return tool, lacking

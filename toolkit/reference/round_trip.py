@@ -15,7 +15,9 @@ def call_tool(name: str, arguments: str, functions: Functions) -> str:
     return json.dumps(result, ensure_ascii=False)
 
 
-def round_trip(client: OpenAI, model: str, messages: list[Message], tools: list[Any], functions: Functions) -> str:
+def round_trip(
+    client: OpenAI, model: str, messages: list[Message], tools: list[Any], functions: Functions
+) -> str:
     """Ask; if the model calls a tool, run it and ask once more. Return the final text."""
     reply = client.chat.completions.create(model=model, messages=messages, tools=tools)
     message: Any = reply.choices[0].message

@@ -22,7 +22,9 @@ KEY = r"""(?:"(?:[^"\\]|\\.)*+"|['“‘][^'“”‘’]*+['”’]|[A-Za-z_][A
 END_TAG = r"<\s*+/\s*+(?:tool|function)"
 # A quote ends a string only if what follows could follow a string there.
 ENDS_KEY = re.compile(r"\s*+[:：=]")
-CANNOT_OPEN = re.compile(r"""[\s,，+/|、"]|(?:或者?|还是|和)["'“]""")  # "Rome" or "Oslo" is two strings
+CANNOT_OPEN = re.compile(
+    r"""[\s,，+/|、"]|(?:或者?|还是|和)["'“]"""
+)  # "Rome" or "Oslo" is two strings
 ENDS_ITEM = re.compile(r"\s*+(?:[,，\]]|\Z)")
 ENDS_VALUE = re.compile(
     rf"""\s*+(?:[,，]\s*+(?:{KEY}|[}}｝)]|//|/\*|#|\Z)|[}}｝)]|//\s|/\*|#\s|\Z|{END_TAG}|(?=["']){KEY})"""
@@ -90,7 +92,9 @@ class Scanner:
             tag = re.compile(END_TAG, re.IGNORECASE).match(self.text, self.at)
             if found and (tag or (not self.peek() and depth == 0 and isinstance(value, dict))):
                 break
-            key = self.string(ENDS_KEY) if self.peek() in CLOSING_QUOTES else self.match(WORD) or None
+            key = (
+                self.string(ENDS_KEY) if self.peek() in CLOSING_QUOTES else self.match(WORD) or None
+            )
             if key is None or not self.take(":：="):
                 raise self.fail("a key and a colon")
             tool = self.match(TOOL_NAME).strip() if key == "name" and depth == 0 else ""

@@ -49,7 +49,9 @@ class Scheduler:
                 self.settings.trace.note("stop", reason=type(stop).__name__)
                 raise
             answer = ""
-        if self.settings.pieces.claims and (tool := review.false_claim(answer, self.memory, registry)):
+        if self.settings.pieces.claims and (
+            tool := review.false_claim(answer, self.memory, registry)
+        ):
             answer = review.corrected(answer, tool, self.memory)
         answer = " ".join([answer, *dispatcher.questions]).strip()
         messages.append({"role": "assistant", "content": answer})
@@ -77,7 +79,9 @@ class Scheduler:
             if not memory.tried(tool.name) and steering.insist("postponed call", tool):
                 return True
         action = review.false_claim(answer, memory, registry) if pieces.claims else None
-        open_request = action and intent.stance(action, memory.said) and not memory.tried(action.name)
+        open_request = (
+            action and intent.stance(action, memory.said) and not memory.tried(action.name)
+        )
         if action and open_request and steering.insist("false claim", action):
             return True
         if pieces.grounding and (gap := review.unasked(answer, memory, registry)):

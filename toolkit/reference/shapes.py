@@ -10,11 +10,13 @@ NAME = ("name", "tool", "tool_name", "function", "function_name", "action")
 ARGUMENTS = ("arguments", "parameters", "args", "params", "input", "tool_input", "action_input")
 ENVELOPE = ("tool_calls", "tool_call", "function_call", "functioncall", "function", "calls")
 HARMLESS = ("id", "call_id", "tool_call_id", "type", "index", "thought", "reasoning", "reason")
-NOT_A_CALL = ("description", "result", "output", "response")  # a definition, or a report
+NOT_A_CALL = ("description", "result", "output", "response", "content")  # a definition, or a report
 
 
 def calls_in(value: Any, tool_names: Collection[str], tagged: bool) -> list[Call]:
     """The calls that a value stands for. Outside tags, what names no known tool is only data."""
+    if tagged and isinstance(value, str):  # the whole call, encoded once more
+        value = read_arguments(value)
     if isinstance(value, list) and value:
         found = [calls_in(item, tool_names, tagged) for item in value]
         if any(found) and not all(found):
@@ -38,7 +40,12 @@ def calls_in(value: Any, tool_names: Collection[str], tagged: bool) -> list[Call
         return []
     if strays:  # most likely an argument that fell out of its object
         raise ParseError(f'{strays[0]!r} is outside "arguments".')
-    if not name or len(set(names)) > 1 or len(given) > 1 or len(value) > len({k.lower() for k in value}):
+    if (
+        not name
+        or len(set(names)) > 1
+        or len(given) > 1
+        or len(value) > len({k.lower() for k in value})
+    ):
         raise ParseError('A call needs one "name" and one "arguments".')
     return [Call(name, read_arguments(given[0] if given else None))]
 

@@ -53,7 +53,9 @@ class Steering:
         self._nudge, self._length, self._asked_at = [], len(messages), self.trace.now()
         if self.pieces.retrieval:
             everything = list(self.dispatcher.registry.tools.values())
-            likely = {tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)}
+            likely = {
+                tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)
+            }
             tools = [spec for spec in tools if spec["function"]["name"] in likely]
         if self.dispatcher.enough:
             return {"messages": messages}

@@ -23,11 +23,18 @@ def validate(tool: Tool, arguments: Json) -> None:
 
 def coerce(tool: Tool, arguments: Json) -> Json:
     """Only changes that lose nothing: "3" becomes 3, but 123 never becomes a city."""
-    properties, required = tool.parameters.get("properties", {}), tool.parameters.get("required", [])
+    properties, required = (
+        tool.parameters.get("properties", {}),
+        tool.parameters.get("required", []),
+    )
     mended = {}
     for name, value in arguments.items():
         schema = properties.get(name, {})
-        if value is None and name not in required and not Draft202012Validator(schema).is_valid(None):
+        if (
+            value is None
+            and name not in required
+            and not Draft202012Validator(schema).is_valid(None)
+        ):
             continue  # a null for an optional argument means that it is left out
         mended[name] = _coerced(value, schema) if isinstance(schema, dict) else value
     return mended
@@ -43,11 +50,17 @@ def _coerced(value: Any, schema: Json) -> Any:
     if len(options) == 1:
         return options[0]
     try:
-        parsed = json.loads(value) if kind in PYTHON_TYPES and value[:1] in "-0123456789tf" else None
+        parsed = (
+            json.loads(value) if kind in PYTHON_TYPES and value[:1] in "-0123456789tf" else None
+        )
     except ValueError:
         return value
     # The way back must give the same text, so that "007" and "0.1000000000000000001" stay errors.
-    return parsed if type(parsed) in PYTHON_TYPES.get(kind, ()) and json.dumps(parsed) == value else value
+    return (
+        parsed
+        if type(parsed) in PYTHON_TYPES.get(kind, ()) and json.dumps(parsed) == value
+        else value
+    )
 
 
 async def checked(tool: Tool, arguments: Json) -> Any:

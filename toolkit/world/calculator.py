@@ -38,7 +38,11 @@ def calculate(expr: str) -> float:
         raise ToolError("The result is too large.") from None
     if isinstance(value, float) and not value.is_integer():
         value = float(f"{value:.12g}")  # 0.1 + 0.2 is 0.3
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+    return (
+        int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+        else value
+    )
 
 
 def _evaluate(node: ast.expr) -> float:

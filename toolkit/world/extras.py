@@ -12,7 +12,11 @@ CURRENCY = choice("cny", "usd", "eur", "gbp", "jpy")
 
 
 def _tool(
-    name: str, description: str, keywords: str, figure: tuple[str, int, int] | None, **parameters: Parameter
+    name: str,
+    description: str,
+    keywords: str,
+    figure: tuple[str, int, int] | None,
+    **parameters: Parameter,
 ) -> Service:
     """A read answers with one made-up figure from a range. With no figure, it is a side effect."""
 

@@ -19,19 +19,30 @@ CITY = re.compile(rf"{NOT}(?:{SPELLINGS})", re.IGNORECASE)
 ADDRESS = re.compile(rf"{NOT}(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII | re.IGNORECASE)
 DAY = re.compile(r"20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
 SOME_DAY = re.compile(
-    r"(?:next|first|last|following) \w+day|day (?:after|in)|weekend|(?:day|night)s? (?:after|before)|following|through|\d[/.]\d"
+    r"(?:next|first|last|following) \w+day|day (?:after|in)|weekend"
+    r"|(?:day|night)s? (?:after|before)|following|through|\d[/.]\d"
     r"|(?-i:[A-Z][\w']+ Day)|easter|周末|节|紧接|天[前后]|个(?:周|星期)|[日号][到至]",
     re.I,
 )
-STAY = re.compile(rf"{NOT}({NUMBER}|\ban?\b|single)[ -]?个?(?:more |extra )?(night|day|week|fortnight|晚|夜|宿|天|周|星期)", re.I)
+STAY = re.compile(
+    rf"{NOT}({NUMBER}|\ban?\b|single)[ -]?个?(?:more |extra )?"
+    r"(night|day|week|fortnight|晚|夜|宿|天|周|星期)",
+    re.I,
+)
 ERRAND = re.compile(
     r"\b(?:please|can|could|would|you|i|want|need|to|for|me|an?|quick|send|write|e?-?mail|message)\b"
     r"|请|麻烦|帮我?|我[想要]|给|[发写]送?|[一封个下吧]|邮件",
     re.I,
 )
 DAYS_IN = {"week": 7, "周": 7, "星期": 7, "fortnight": 14}
-ONE_NIGHT = re.compile(r"(?:for|just|only) (?:the night|that night|tonight|tomorrow night)|overnight|[今明那当]晚", re.I)
-PARTY = re.compile(r"\b(?:wife|husband|partner|couple|both|double|friend|and (?:I|me)|me and)\b|和|跟|俩|夫妻|双人", re.I)
+ONE_NIGHT = re.compile(
+    r"(?:for|just|only) (?:the night|that night|tonight|tomorrow night)|overnight|[今明那当]晚",
+    re.I,
+)
+PARTY = re.compile(
+    r"\b(?:wife|husband|partner|couple|both|double|friend|and (?:I|me)|me and)\b|和|跟|俩|夫妻|双人",
+    re.I,
+)
 
 
 def cities(text: str) -> set[str]:
@@ -59,7 +70,9 @@ def nights(text: str) -> set[str]:
     for first, second in itertools.pairwise([] if listed else DAY.findall(text)):
         with contextlib.suppress(ValueError):
             found.add((date.fromisoformat(second) - date.fromisoformat(first)).days)
-    return {str(n) for n in found if n > 0} | (numbers(text) if len(text.split()) < 4 and len(text) < 16 else set())
+    return {str(n) for n in found if n > 0} | (
+        numbers(text) if len(text.split()) < 4 and len(text) < 16 else set()
+    )
 
 
 def people(text: str) -> set[str]:
@@ -84,4 +97,8 @@ def message(text: str) -> set[str]:
     substance = {"?"} if re.search(r"\w", ERRAND.sub("", ADDRESS.sub("", text))) else set()
     plain = re.sub(r"(?<=\d),(?=\d{3})|20\d\d(?!\d)", "", text)
     found = {number.lstrip("0") for number in re.findall(r"\d+(?:\.\d*[1-9])?", plain)}
-    return substance | {number for number in found if len(number) > 2} | set(re.findall(r"[\[{<][\w ]+[\]}>]", text))
+    return (
+        substance
+        | {number for number in found if len(number) > 2}
+        | set(re.findall(r"[\[{<][\w ]+[\]}>]", text))
+    )

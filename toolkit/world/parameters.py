@@ -70,7 +70,12 @@ def address(description: str, *questions: str) -> Parameter:
 
 
 def expression(description: str, *questions: str) -> Parameter:
-    return Parameter(text(description).schema, lambda value: calculate(_text(value)), mentions.operands, questions)
+    return Parameter(
+        text(description).schema,
+        lambda value: calculate(_text(value)),
+        mentions.operands,
+        questions,
+    )
 
 
 def count(

@@ -49,7 +49,11 @@ def get_weather(city: str, date: str = str(TODAY), unit: str = "celsius") -> dic
         "claims": r"\d[^=\n]{0,12}[-+*/×÷x] ?\D?\d[^=\n]{0,25}(=|等于) ?\D{0,2}\d",
         "after": ("search_flight", "book_hotel"),
     },
-    expr=expression("Numbers and + - * / ** ( ) only, such as 0.2*(30+5).", "What are the amounts?", "请问具体数额是多少？"),
+    expr=expression(
+        "Numbers and + - * / ** ( ) only, such as 0.2*(30+5).",
+        "What are the amounts?",
+        "请问具体数额是多少？",
+    ),
 )
 def calc(expr: float) -> dict[str, Any]:
     """Work out an arithmetic expression exactly."""
@@ -88,14 +92,19 @@ def search_flight(origin: str, destination: str, date: str) -> dict[str, Any]:
         "keywords": r"book(ing)?|reserv(e|ation)|hotel|rooms?|nights?|stay|accommodation|bed"
         r"|check(ing)?[ -](in|out)|订(?!单)|酒店|宾馆|房间|间房|住",
         "commands": r"book|reserve|订(?!单)",
-        "claims": r"(have|'ve|has been|is|are|successfully|now|^|I) ?(booked|reserved)|I('ll| will) (now )?(book|reserve)"
-        r"|(booking|reservation)[^.]{0,60} (is|has been) confirmed|已[^，。]{0,8}订|预订成功|订好了|[将会]为[您你]预?订",
+        "claims": r"(have|'ve|has been|is|are|successfully|now|^|I) ?(booked|reserved)"
+        r"|I('ll| will) (now )?(book|reserve)"
+        r"|(booking|reservation)[^.]{0,60} (is|has been) confirmed"
+        r"|已[^，。]{0,8}订|预订成功|订好了|[将会]为[您你]预?订",
     },
     city=city("City of the hotel.", "In which city?", "请问酒店订在哪个城市？"),
     check_in=day("First night as YYYY-MM-DD.", "What is the check-in date?", "请问哪一天入住？"),
     nights=count("Number of nights.", "For how many nights?", "请问住几晚？", find=mentions.nights),
     guests=count(
-        "Number of guests. Leave out for 1.", "For how many guests?", "请问几位入住？", find=mentions.people
+        "Number of guests. Leave out for 1.",
+        "For how many guests?",
+        "请问几位入住？",
+        find=mentions.people,
     ),
 )
 def book_hotel(city: str, check_in: str, nights: int, guests: int = 1) -> dict[str, Any]:
@@ -110,13 +119,17 @@ def book_hotel(city: str, check_in: str, nights: int, guests: int = 1) -> dict[s
     side_effect=True,
     cues={
         "keywords": r"e-?mail|mail|send|write|forward|message|note|notify|ping|reply|let \S+ know"
-        r"|subj(ect)?|(tell|ask|remind|inform|thank) \S+@|主题|标题|邮件|邮箱|(?<![出转])发(?![票现生烧])|写信|转发|通知|告诉(?!我)|回复",
+        r"|subj(ect)?|(tell|ask|remind|inform|thank) \S+@"
+        r"|主题|标题|邮件|邮箱|(?<![出转])发(?![票现生烧])|写信|转发|通知|告诉(?!我)|回复",
         "commands": r"send|forward|e?mail \S+@|发[送给出吧]|发.{0,2}邮件",
         "claims": r"(have|'ve|has been|was|successfully|I|email) (sent|emailed|written|forwarded)"
-        r"|I('ll| will) (now )?(send|email|write|forward)|已[^，。]{0,12}发[送给出到]|发送成功|[将会][^，。]{0,12}发[送给]",
+        r"|I('ll| will) (now )?(send|email|write|forward)"
+        r"|已[^，。]{0,12}发[送给出到]|发送成功|[将会][^，。]{0,12}发[送给]",
         "after": ("get_weather", "calc", "search_flight", "book_hotel"),
     },
-    to=address("The recipient's email address.", "To which email address?", "请问收件人的邮箱地址是什么？"),
+    to=address(
+        "The recipient's email address.", "To which email address?", "请问收件人的邮箱地址是什么？"
+    ),
     subject=text("Subject line.", "What is the subject?", "请问邮件主题是什么？"),
     body=text("Text of the message.", "What should the message say?", "请问邮件内容是什么？"),
 )

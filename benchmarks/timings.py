@@ -1,0 +1,82 @@
+"""How long a learner waits, against each target: python -m benchmarks.timings."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import timeit
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import nbformat
+
+from maintain.build import executed
+from toolkit.exercises.catalogue import EXERCISES
+from toolkit.exercises.session import Session
+from toolkit.paths import SOLUTIONS
+from toolkit.reference import ParseError, parse_reply
+from toolkit.reference.dates import find_dates
+from toolkit.world import TODAY
+
+AWKWARD = [
+    "{",
+    '{"a":"',
+    "{a:1}",
+    '{a:"x" ',
+    "`<tool_call>` ",
+    "```py\n",
+    "calc(\n",
+    "a\n",
+    " ",
+    "<",
+    "{'a",
+]
+
+
+def seconds(job: Callable[[], object], times: int = 3) -> float:
+    return statistics.median(timeit.repeat(job, number=1, repeat=times))
+
+
+def report(label: str, taken: float, target: float | None = None) -> None:
+    verdict = (
+        "" if target is None else f"target {target:g} s: {'met' if taken < target else 'MISSED'}"
+    )
+    print(f"{label:52}{taken:7.3f} s  {verdict}", flush=True)
+
+
+def workbook(*arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "toolkit", *arguments], check=True, capture_output=True)
+
+
+def parse(text: str) -> None:
+    with suppress(ParseError):
+        parse_reply(text, ["calc"])
+
+
+def main() -> None:
+    report("workbook --help", seconds(partial(workbook, "--help"), 7), 0.3)
+    report("workbook status", seconds(partial(workbook, "status")))
+    report("workbook compare", seconds(partial(workbook, "compare")), 5)
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(Path(folder))
+        checks = {n: seconds(partial(session.check, e.solution)) for n, e in EXERCISES.items()}
+        report("check, the median exercise", statistics.median(checks.values()), 0.2)
+        report(
+            f"check, the slowest ({max(checks, key=checks.__getitem__)})", max(checks.values()), 0.2
+        )
+        for path in sorted(SOLUTIONS.glob("*.ipynb")):
+            run_all = partial(executed, nbformat.read(path, 4), Path(folder))
+            report(f"Run All with kernel start, {path.stem}", seconds(run_all), 10)
+    for size in (20_000, 200_000):
+        worst = max(seconds(partial(parse, (unit * size)[:size]), 1) for unit in AWKWARD)
+        report(f"parse_reply, the worst of {size:,} awkward characters", worst)
+        report(
+            f"find_dates, {size:,} characters",
+            seconds(partial(find_dates, "on Friday, " * (size // 11), TODAY), 1),
+        )
+
+
+if __name__ == "__main__":
+    main()

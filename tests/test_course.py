@@ -1,0 +1,91 @@
+"""What nbval and the drift check cannot see."""
+
+import ast
+import json
+import re
+
+import nbformat
+import pytest
+
+from maintain import build, readme
+from toolkit.evaluation import APPROACHES, evaluate, load_cases
+from toolkit.exercises.catalogue import EXERCISES, LESSONS
+from toolkit.models import Recorded
+from toolkit.paths import COURSE, NOTEBOOKS, PACKAGE, RECORDINGS, SOLUTIONS
+from toolkit.reference import StepLimit, run_native, run_prompt_only
+from toolkit.reference.prompt_only import system_prompt
+from toolkit.world import SYSTEM, World
+
+STORED = sorted([*NOTEBOOKS.glob("*.ipynb"), *SOLUTIONS.glob("*.ipynb")])
+LAYERS = ["commands", "lesson", "exercises", "evaluation", "reference", "world", "models"]
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_stored_notebook_was_run_whole_and_holds_the_right_grades(path):
+    notebook = nbformat.read(path, 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    outputs = [output for cell in code for output in cell.outputs]
+    assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in outputs)
+    grades = [c.outputs[0].data["text/plain"] for c in code if c.source.startswith("check(")]
+    state = "passed" if path.parent == SOLUTIONS else "not started"
+    names = [name for name, e in EXERCISES.items() if e.lesson == int(path.name[:2])]
+    assert [grade.partition(".")[0] for grade in grades] == [f"{name}: {state}" for name in names]
+    text = path.read_text(encoding="utf-8")
+    assert str(COURSE) not in text and ("Why this way" in text) == (path.parent == SOLUTIONS)
+    for link in re.findall(r"\]\(([\w-]+\.ipynb)\)", text):
+        assert (path.parent / link).exists()
+
+
+def test_every_lesson_is_in_both_folders():
+    assert sorted(int(path.name[:2]) for path in STORED) == sorted([*LESSONS, *LESSONS])
+
+
+def test_the_drift_check_sees_a_changed_source(tmp_path):
+    sources = sorted((COURSE / "lessons").glob("*.md"))
+    changed = tmp_path / sources[0].name
+    changed.write_bytes(sources[0].read_bytes() + b"\nOne more line.\n")
+    assert {path.stem for path in build.drifted([changed, *sources[1:]])} == {changed.stem}
+
+
+def test_the_readme_holds_todays_figures():
+    assert readme.table() in (COURSE / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_whiteboard_loops_say_what_the_tables_loop_says():
+    model, cases = Recorded(), load_cases("dev")
+    frame = evaluate(model, cases, {name: APPROACHES[name] for name in ("prompt", "native")})
+    answers = []
+    for native in (False, True):
+        for case in cases:
+            world = World(case.faults)
+            system = SYSTEM if native else system_prompt(SYSTEM, world.tools)
+            messages = [{"role": "system", "content": system}]
+            loop, given = (run_native, [world.tools]) if native else (run_prompt_only, [])
+            try:
+                for turn in case.turns:
+                    messages.append({"role": "user", "content": turn})
+                    answer = loop(model.client, model.name, messages, *given, world.functions)
+            except StepLimit:
+                answer = ""
+            answers.append(answer)
+    assert answers == frame.answer.fillna("").tolist()
+
+
+@pytest.mark.parametrize("name", ["main", "latency"])
+def test_a_manifest_says_how_the_recording_was_made(name):
+    manifest = json.loads((RECORDINGS / name / "manifest.json").read_bytes())
+    for key in ("model", "quantisation", "server", "template", "settings", "hardware", "date"):
+        assert manifest[key]
+
+
+def test_imports_point_one_way():
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        if layer == "__main__":
+            continue
+        above = set(LAYERS[: LAYERS.index(layer)] if layer in LAYERS else LAYERS)
+        above |= {"world", "models"} if layer == "reference" else set()
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("toolkit."):
+                assert node.module.split(".")[1] not in above, path
