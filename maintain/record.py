@@ -8,10 +8,26 @@ import click
 
 from toolkit import evaluation
 from toolkit.evaluation import APPROACHES, evaluate, latency_cases, load_cases
+from toolkit.evaluation.cases import SERVICES
 from toolkit.models import Live, Recorded
 from toolkit.paths import RECORDINGS
 
-PARTS = ("test", "dev", "fresh", "pieces", "latency")
+PARTS = ("test", "dev", "fresh", "pieces", "lessons", "latency")
+
+
+def jobs(part: str) -> list[tuple[list[evaluation.Case], dict[str, evaluation.Approach]]]:
+    test = load_cases("test")
+    if part == "pieces":
+        return [(test, evaluation.ONE_PIECE_OFF)]
+    if part == "lessons":  # what they replay beyond the four approaches
+        simple = [case for case in test if case.kind in ("one_tool", "arithmetic")]
+        reads = [case for case in simple if not SERVICES[case.calls[0].name].side_effect]
+        return [
+            (load_cases("dev")[:1] + reads, evaluation.NO_TOOLS),
+            (test, evaluation.FIRST_SCHEDULER),
+        ]
+    names = ["native+scheduler"] if part == "fresh" else APPROACHES
+    return [(load_cases(part), {name: APPROACHES[name] for name in names})]
 
 
 def record_latency(live: Live, approaches: dict[str, evaluation.Approach]) -> None:
@@ -32,9 +48,8 @@ def main(base_url: str, model: str, parts: tuple[str, ...]) -> None:
         if part == "latency":
             record_latency(live, APPROACHES | evaluation.ONE_CALL)
             continue
-        cases = load_cases("test" if part == "pieces" else part)
-        approaches = evaluation.ONE_PIECE_OFF if part == "pieces" else APPROACHES
-        evaluate(Recorded(live=live), cases, approaches, progress=True)
+        for cases, approaches in jobs(part):
+            evaluate(Recorded(live=live), cases, approaches, progress=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -133,3 +134,21 @@ def test_no_text_raises_anything_else(text):
 def test_limits(text, limit):
     with pytest.raises(ParseError, match=f"at most.*{limit}|{limit}.*at most"):
         parse_reply(text, NAMES)
+
+
+def test_every_recorded_call_is_read_as_written_unless_it_is_an_example_or_ambiguous():
+    start = re.compile(r'\{\s*"name":\s*"(?:' + "|".join(NAMES) + r')",\s*"arguments"')
+    entries = [entry for entry in corpus("recordings/main/replies.jsonl") if "reply" in entry]
+    texts = {entry["reply"]["choices"][0]["message"]["content"] or "" for entry in entries}
+    texts = [text for text in texts if start.search(text)]
+    held_back = 0
+    for text in texts:
+        kind, found = outcome(text)
+        if kind == "calls":
+            written = [
+                json.JSONDecoder(strict=False).raw_decode(text, m.start())[0]
+                for m in start.finditer(text)
+            ]
+            assert all(call in written for call in found if call["name"] in NAMES), text
+        held_back += kind != "calls"
+    assert len(texts) > 100 and held_back <= 0.04 * len(texts)

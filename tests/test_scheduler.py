@@ -182,6 +182,19 @@ def test_a_follow_up_that_is_answered_without_looking(protocol):
     assert chat.say("巴黎天气怎么样").say("那上海呢").ran == ["get_weather"] * 2
 
 
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("Weather in Paris, Tokyo and Seoul?", "Seoul and Tokyo"),
+        ("巴黎和东京的天气", "Tokyo"),
+        ("I live in Tokyo, Paris is my next stop. Weather there?", None),
+    ],
+)
+def test_the_rest_of_a_list_is_insisted_on(protocol, text, rest):
+    chat = Chat(protocol, [PARIS], "Mild.").say(text)
+    assert f"now for {rest}." in chat.sent() if rest else len(chat.model.exchanges) == 2
+
+
 def test_a_false_claim_is_made_true_or_taken_out(protocol):
     claim = "Good news. I have booked it."
     assert Chat(protocol, claim, [BOOK], claim).say(PLEASE_BOOK).answer == claim

@@ -41,7 +41,7 @@ MISTAKES = [
     ("run_native", "message.to_dict()", 'message.model_dump(include={"role", "content", "tool_calls"})', "provider's own"),
     ("run_native", ' or ""', "", "content is null"),
     ("repair_history", "return repaired + [tool_message(call_id, LOST) for call_id in waiting]", "return repaired", "a crash lost"),
-    ("repair_history", 'if message["tool_call_id"] in waiting:', 'if waiting.append(message["tool_call_id"]) or True:', "without its call"),
+    ("repair_history", "                repaired.append(message)", "            repaired.append(message)", "without its call"),
     ("repair_history", "LOST", '"ok"', "a result that says"),
     ("ToolRegistry", "if tool.name in self.tools:", "if False:", "registered twice"),
     ("ToolRegistry", "look_up(name, self.tools)", "self.tools[name]", "KeyError"),

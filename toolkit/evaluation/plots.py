@@ -30,8 +30,8 @@ class Plot:
 
 
 def success_plot(frame: pd.DataFrame) -> Plot:
-    groups = dict(list(frame.groupby("approach", observed=True)))
-    figure, axes = _canvas([str(name) for name in groups])
+    groups = {str(name): runs for name, runs in frame.groupby("approach", observed=True)}
+    figure, axes = _canvas(list(groups))
     numbers = []
     styles = (("first_call_success", ORANGE, "s", -0.14), ("task_success", BLUE, "o", 0.14))
     for column, colour, marker, shift in styles:
@@ -42,7 +42,7 @@ def success_plot(frame: pd.DataFrame) -> Plot:
             axes.hlines(row + shift, low, high, colour)
             axes.plot(point, row + shift, marker, color=colour, label=label)
             numbers.append(f"{name}, {column}: {rate(runs[column])}")
-    claims = {row: CLAIMED_FIRST_CALL.get(str(name)) for row, name in enumerate(groups)}
+    claims = {row: CLAIMED_FIRST_CALL.get(name) for row, name in enumerate(groups)}
     if marks := [(100 * claim, row - 0.14) for row, claim in claims.items() if claim]:
         axes.plot(*zip(*marks, strict=True), "kx", label="claimed first call success")
     axes.set(xlim=(0, 100), xlabel=f"Share of {frame.case.nunique()} cases (%), with 95% intervals")

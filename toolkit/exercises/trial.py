@@ -97,7 +97,7 @@ def shown(value: Any) -> str:
         return "{" + ", ".join(f"{name!r}: ..." for name in value) + "}"
     if isinstance(value, str):
         text = repr(value)
-    elif type(value).__repr__ is object.__repr__:
+    elif repr(value) == object.__repr__(value):
         text = f"<a {type(value).__name__}>"
     else:
         text = pprint.pformat(value, width=88, sort_dicts=False)

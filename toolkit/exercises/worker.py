@@ -1,5 +1,6 @@
 """The process in which answers run: `python -m toolkit.exercises.worker`, fed by sandbox.py."""
 
+import contextlib
 import io
 import os
 import pickle
@@ -32,8 +33,8 @@ def main() -> None:
 
     warm_up()
     send("ready")
-    with keep_open:
-        while inbox.peek(1):
+    with keep_open, contextlib.suppress(EOFError):  # the kernel has gone
+        while True:
             name, packed, sources, sys.path[:] = pickle.load(inbox)
             try:
                 answer = pickle.loads(packed)

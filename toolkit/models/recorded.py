@@ -99,7 +99,7 @@ class Recorded(Model):
         shared = int(messages[0]["role"] == "system")
         setup = exchange.request | {"messages": messages[:shared]}
         name = hashlib.sha256(matching.key(setup).encode()).hexdigest()[:8]
-        entries = [] if name in self._setups else [{"setup": name, "request": setup}]
+        entries: list[Json] = [] if name in self._setups else [{"setup": name, "request": setup}]
         reply = {"reply": exchange.reply, "seconds": exchange.seconds}
         entries.append({"setup": name, "messages": messages[shared:], **reply})
         text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)

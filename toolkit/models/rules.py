@@ -32,7 +32,8 @@ def refusal(request: Json) -> Refusal | None:
 def history_refusal(messages: Any) -> Refusal | None:
     if not isinstance(messages, list) or not messages:
         return Refusal("messages must be a list that is not empty.")
-    asked_at, asked, waiting = 0, [], []
+    asked: list[str] = []
+    asked_at, waiting = 0, list(asked)
     for index, message in enumerate(messages):
         if reason := _message_problem(message):
             return Refusal(reason, index)

@@ -38,7 +38,8 @@ class Scripted(Model):
         reply = next(self._replies, None)
         if reply is None:
             raise ScriptEnded("The scripted model has no reply left.")
-        message = {"role": "assistant"} | ({"content": reply} if isinstance(reply, str) else reply)
+        fields: Json = {"content": reply} if isinstance(reply, str) else reply
+        message = {"role": "assistant", **fields}
         if wanted := message.get("tool_calls"):
             numbered = [{"id": f"call_{next(self._ids)}", "type": "function"} | c for c in wanted]
             message["tool_calls"] = numbered

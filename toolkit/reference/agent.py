@@ -38,7 +38,7 @@ async def run_agent(
     for _ in range(max_steps):
         request = protocol.request(messages, registry.specs())
         response = await client.chat.completions.create(model=model, **request)
-        reply = response.choices[0].message.to_dict()
+        reply: Message = response.choices[0].message.to_dict()
         messages.append(reply)
         calls = protocol.read_calls(reply)
         if not calls:

@@ -184,13 +184,13 @@ class Calendar:
         self.written: dict[str, str] = {}  # each phrase with its date, and as the user had it
 
     def write_out(self, text: str) -> tuple[str, str]:
-        """The text with dates after their phrases, as in "Friday (2027-03-12)". Twice: for the
-        model, which can be left to read "today" and "March 19"; and with every one, for checks."""
+        """The text for the model and for the checks, with dates after their phrases, as in
+        "Friday (2027-03-12)". If all are as plain as "March 19", the model is left to read them."""
         found = find_dates(text, self.today, self.last)
-        unclear = [(phrase, day) for phrase, day in found if not self._plain(phrase, day)]
-        self.written |= {f"{phrase[0]} ({day})": phrase[0] for phrase, day in unclear}
+        self.written |= {f"{phrase[0]} ({day})": phrase[0] for phrase, day in found}
         self.last = next((day for _, day in reversed(found) if day >= self.today), self.last)
-        return _annotate(text, unclear), _annotate(text, found)
+        written_out = _annotate(text, found)
+        return text if all(self._plain(*pair) for pair in found) else written_out, written_out
 
     def take_back(self, text: str) -> str:
         """The user's own words again: what was added for the model must not end up in an email."""

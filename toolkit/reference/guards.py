@@ -1,5 +1,7 @@
 """Reasons to hold a call back. Each raises a ToolError that tells the model what to do instead."""
 
+import re
+
 from toolkit.errors import ToolError
 from toolkit.reference import grounding, intent
 from toolkit.reference.calls import Json
@@ -42,7 +44,8 @@ def check_order(
     tool: Tool, arguments: Json, batch: list[str], memory: Memory, registry: ToolRegistry
 ) -> None:
     """Arguments written before a result exists can only be guesses, and so can an "if"."""
-    dictated = all(str(value).strip(".。") in memory.said[-1] for value in arguments.values())
+    terms = re.findall(r"\w+", " ".join(map(str, arguments.values())).lower())
+    dictated = all(term in memory.said[-1].lower() for term in terms)  # so it needs no result
     ahead = [] if dictated else batch[: batch.index(tool.name)]
     first = [name for name in tool.traits.after if name in ahead]
     if tool.side_effect and (

@@ -8,7 +8,8 @@ LOST = result_text({"error": "The result was lost, so the call's outcome is unkn
 
 def repair_history(messages: list[Message]) -> list[Message]:
     """A new history in which each call is directly followed by exactly one result."""
-    repaired, waiting = [], []
+    repaired = []
+    waiting: list[str] = []
     for message in messages:
         if message["role"] == "tool":
             if message["tool_call_id"] in waiting:  # otherwise an orphan, or a second result

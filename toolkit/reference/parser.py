@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from toolkit.reference import prose
 from toolkit.reference.calls import Call, ParseError
 from toolkit.reference.named import HEAD, NAMED, read_named
 from toolkit.reference.scanner import KEY, Scanner, TooBig
@@ -10,7 +11,6 @@ from toolkit.reference.shapes import calls_in
 
 MAX_LENGTH = 200_000
 MAX_CALLS = 100
-LOOK = 160  # characters of prose that are read on either side of a call
 
 # Every model family has its own tag. They share "tool call" or "function", and don't say "end".
 TAG = (
@@ -36,13 +36,7 @@ ANOTHER = re.compile(r"[\s,;]*+(?=\{)|\s*+,\s*+(?=\w++\()")
 # A call that seemed to end, and then goes on: a brace or a quote closed it too early.
 GOES_ON = re.compile(rf"""[}}\]]*+(?:["']|\s*+[,，]\s*+(?=["']){KEY})""")
 CUT_OFF = re.compile(r'(?:<tool_?c?a?l?l?|\n\{\s*+"na?m?e?"?)\Z')
-EXAMPLE = re.compile(
-    r"(?:for (?:example|instance)|e\.g\.|\bexamples?\b(?!\.\w)|looks? like(?: this)?\W*$|format is"
-    r"|\b(?:won't|will not|not going to) (?:run|call|send|execute)"
-    r"|例如|比如|示例|举例|格式|不会(?:调用|执行))"
-    r"(?:[^.!?。！？]|\.\w)*$",
-    re.IGNORECASE,
-)
+STRAY_TAG = re.compile(r"\s*+<tool_call>\s*+\Z")
 
 
 def parse_reply(text: str, tool_names: Collection[str]) -> list[Call]:
@@ -79,8 +73,6 @@ def _scan(text: str, tool_names: Collection[str]) -> list[Call]:
 def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str]) -> list[Call]:
     """Read what starts at a landmark, and decide whether it is made, mentioned or broken."""
     text, start, tagged = scanner.text, mark.start(), bool(mark["tagged"])
-    before = text[max(0, start - LOOK) : start]
-    same_line = before.rpartition("\n")[2].strip()
     try:
         calls = _read(scanner, tool_names, tagged)
     except TooBig:
@@ -89,27 +81,18 @@ def _candidate(scanner: Scanner, mark: re.Match[str], tool_names: Collection[str
         # A brace or a quote that prose left open may have run into a real call.
         real = TAGGED_CALL.search(text, mark.end(), scanner.at + 40)
         read = text[start : real.start() if real else scanner.at + 40]
-        if tagged:  # "between <tool_call> and ..." speaks of the tag
-            spoken_of = same_line and re.match(
-                r" +[\w(]|[^ -~\s]|[`,.)'\"]|</", text[mark.end() :][:9]
-            )
-        else:
-            cut_off = scanner.at >= len(text) and re.match(r"\W*name\b", read)
-            spoken_of = not (cut_off or any(name in read for name in tool_names))
-        if not (spoken_of or same_line.endswith("`") or EXAMPLE.search(before)):
+        cut_off = scanner.at >= len(text) and re.match(r"\W*name\b", read)
+        meant = tagged or cut_off or any(name in read for name in tool_names)
+        if meant and not prose.explains_the_format(text, start, mark["tagged"] or ""):
             raise
         scanner.at = real.start() if real else scanner.at
         return []
-    after = re.sub(r"^\s*</[^>]*>", "", text[scanner.at : scanner.at + LOOK]).partition("\n")[0]
-    in_backticks = (
-        same_line.endswith("`") and after.startswith("`") and (same_line + after).strip("`")
-    )
-    mid_sentence = re.search(r"[^\W\d]$|[,，]$", same_line) and re.match(r"\W*\w", after)
-    quoted = not tagged and (mid_sentence or same_line == ">")
-    if in_backticks or quoted or EXAMPLE.search(before):
+    if not calls or prose.quotes_a_call(text, start, scanner.at, tagged):
         return []
-    if calls and GOES_ON.match(text, scanner.at):
+    if GOES_ON.match(text, scanner.at):
         raise ParseError("A call goes on after its closing brace.")
+    if not tagged:
+        scanner.match(STRAY_TAG)  # an afterthought, where the closing tag would be
     return calls
 
 

@@ -1,13 +1,15 @@
 """A last look at an answer: does it skip a tool that was asked for, or claim what never ran?"""
 
 import re
+from itertools import pairwise
 
 from toolkit.reference import grounding, intent
 from toolkit.reference.memory import Memory
 from toolkit.reference.registry import Tool, ToolRegistry
-from toolkit.reference.traits import words
+from toolkit.reference.traits import VAGUE, words
 
 SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
+LIST = re.compile(r"[、和与]|,? (?:and|vs\.?) |, (?=[A-Z\d][\w' ()-]{1,20}(?:,| and ))")
 DENIAL = words(r"not|no|never|unable|cannot|\w+n't|once|if|已经?(?=.*失败)|未|没有?|不|无法|如果")
 EXCUSE = words(
     r"I(?: don't| do not) have (?:real-time|access|the ability)|(?:can't|cannot|unable to) provide"
@@ -27,6 +29,23 @@ def missed_read(answer: str, memory: Memory, registry: ToolRegistry) -> Tool | N
         due = asked or made_up(tool, answer, memory) or _follows_up(tool, memory, registry)
         if due and stance is not False and not grounding.lacking(tool, memory.sources):
             return tool
+    return None
+
+
+def left_out(memory: Memory, registry: ToolRegistry) -> tuple[Tool, list[str]] | None:
+    """A read that was made for part of a list, such as 重庆、武汉、杭州, and the rest of that list."""
+    done = memory.this_turn("ok")
+    used = str([attempt.identity for attempt in memory.this_turn()])
+    items = LIST.split(memory.said[-1])
+    for tool in (registry.tools[attempt.tool] for attempt in done):
+        for detail in [] if tool.side_effect else tool.traits.details.values():
+            sides = [(detail.find(a[-20:]), detail.find(b[:20])) for a, b in pairwise(items)]
+            listed = {
+                v for left, right in sides if len(left) == len(right) == 1 for v in left | right
+            }
+            rest = sorted(value for value in listed - {VAGUE} if value not in used)
+            if 0 < len(rest) < len(listed):
+                return tool, rest
     return None
 
 

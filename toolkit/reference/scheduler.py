@@ -74,6 +74,10 @@ class Scheduler:
         draft = answer if read and review.made_up(read, answer, memory) else ""
         if read and steering.insist("missed call", read, draft):
             return True
+        if pieces.missed_calls and (partly := review.left_out(memory, registry)):
+            tool, rest = partly
+            if steering.insist("missed call", tool, about=" and ".join(rest)):
+                return True
         # The model itself wanted this call, so it is reminded; under an "if" it has to decide.
         for tool in [] if intent.conditional(memory.said[-1]) else steering.dispatcher.postponed:
             if not memory.tried(tool.name) and steering.insist("postponed call", tool):

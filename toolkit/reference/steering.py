@@ -25,19 +25,19 @@ class Steering:
         self.protocol, self.dispatcher, self.steps_left = protocol, dispatcher, max_steps
         self.pieces, self.trace = dispatcher.settings.pieces, dispatcher.settings.trace
         self._nudge: list[Message] = []  # for the next request only, and never in the history
-        self._objections: set[tuple[str, str]] = set()
+        self._objections: set[tuple[str, str, bool]] = set()
         self._batches: Counter[str] = Counter()
         self._length, self._asked_at = 0, 0.0  # of the latest request
 
-    def insist(self, reason: str, tool: Tool | None, answer: str = "") -> bool:
+    def insist(self, reason: str, tool: Tool | None, answer: str = "", about: str = "") -> bool:
         """Have the next request ask for this tool, or for a plain answer; False if it already has."""
-        objection = reason, tool.name if tool else ""
+        objection = reason, tool.name if tool else "", bool(about)
         if objection in self._objections:
             return False
         self._objections.add(objection)
         self.dispatcher.enough = tool is None
         if tool:
-            hint = f"Call the {tool.name} tool now. Reply with only the call."
+            hint = f"Call the {tool.name} tool now{about and f' for {about}'}. Reply with only the call."
             self._nudge = [{"role": "assistant", "content": answer}] * bool(answer)
             self._nudge.append({"role": "user", "content": hint})
         self.trace.note(reason, tool=objection[1])

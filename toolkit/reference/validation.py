@@ -1,6 +1,7 @@
 """Arguments against their schema: mend what has one meaning, and name the rest for the model."""
 
 import json
+import re
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -10,7 +11,8 @@ from toolkit.reference.calls import Json
 from toolkit.reference.execution import invoke_with_retries
 from toolkit.reference.registry import Tool
 
-PYTHON_TYPES = {"integer": (int,), "number": (int, float), "boolean": (bool,)}
+WHOLE = "-?(0|[1-9][0-9]{0,17})"
+LITERALS = {"integer": WHOLE, "number": rf"{WHOLE}(\.[0-9]+)?", "boolean": "true|false"}
 
 
 def validate(tool: Tool, arguments: Json) -> None:
@@ -49,18 +51,10 @@ def _coerced(value: Any, schema: Json) -> Any:
     options = [option for option in schema.get("enum", []) if str(option).lower() == value.lower()]
     if len(options) == 1:
         return options[0]
-    try:
-        parsed = (
-            json.loads(value) if kind in PYTHON_TYPES and value[:1] in "-0123456789tf" else None
-        )
-    except ValueError:
+    if not re.fullmatch(LITERALS.get(kind, "(?!)"), value):
         return value
-    # The way back must give the same text, so that "007" and "0.1000000000000000001" stay errors.
-    return (
-        parsed
-        if type(parsed) in PYTHON_TYPES.get(kind, ()) and json.dumps(parsed) == value
-        else value
-    )
+    # The way back must give the same text, so that "0.1000000000000000001" stays an error.
+    return json.loads(value) if json.dumps(json.loads(value)) == value else value
 
 
 async def checked(tool: Tool, arguments: Json) -> Any:
