@@ -195,6 +195,28 @@ def test_the_rest_of_a_list_is_insisted_on(protocol, text, rest):
     assert f"now for {rest}." in chat.sent() if rest else len(chat.model.exchanges) == 2
 
 
+@pytest.mark.parametrize(
+    ("text", "books"),
+    [
+        ("If it's raining in Paris, {}", True),
+        ("If it isn't raining in Paris, {}", False),
+        ("{} Unless it rains.", False),
+        ("Is it sunny in Paris? If not, {}", True),
+        ("If Paris is over 20 degrees, {}", False),
+        ("{} Only if it's below 20 degrees.", True),
+        ("巴黎要是下雨就算了，不下雨的话 {}", False),
+        ("如果巴黎在10度以上，{}", True),
+        ("Tell me if it's sunny in Paris, and {}", True),
+    ],
+)
+def test_code_decides_a_condition(protocol, text, books):
+    rainy = ("get_weather", {"city": "Paris", "date": "2027-03-25"})  # and 12.7 degrees
+    chat = Chat(protocol, [rainy], [("book_hotel", STAY | {"check_in": "2027-03-25"})])
+    assert (
+        "book_hotel" in chat.say(text.format("book 2 nights in Paris from March 25.")).ran
+    ) == books
+
+
 def test_a_false_claim_is_made_true_or_taken_out(protocol):
     claim = "Good news. I have booked it."
     assert Chat(protocol, claim, [BOOK], claim).say(PLEASE_BOOK).answer == claim

@@ -83,6 +83,8 @@ class Dispatcher:
                 guards.check_asked_for(tool, memory, self.registry)
             if pieces.order:
                 guards.check_order(tool, arguments, self._batch, memory, self.registry)
+            if pieces.conditions:
+                guards.check_condition(tool, memory, self.registry)
             if pieces.grounding:
                 # A second booking's day need not be the only one that was named.
                 alone = self._batch.count(tool.name) == 1 and not memory.tried(tool.name)

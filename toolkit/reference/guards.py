@@ -1,5 +1,6 @@
 """Reasons to hold a call back. Each raises a ToolError that tells the model what to do instead."""
 
+import json
 import re
 
 from toolkit.errors import ToolError
@@ -59,6 +60,25 @@ def check_order(
             f"{tool.name} did not run: it depends on the result of {first[0]}. "
             f"Once you have that, call {tool.name} again if it is still called for."
         )
+
+
+def check_condition(tool: Tool, memory: Memory, registry: ToolRegistry) -> None:
+    """No side effect under an "if" that a result has shown to be false."""
+    text, done = memory.said[-1], memory.this_turn("ok")
+    if not (tool.side_effect and intent.conditional(text)):
+        return
+    for attempt in done:
+        find_tests = registry.tools[attempt.tool].traits.tests
+        # With two different results, we could not tell which of them is meant.
+        if find_tests and len({a.result for a in done if a.tool == attempt.tool}) == 1:
+            try:
+                tests = find_tests(text, json.loads(attempt.result))
+            except (KeyError, TypeError, ValueError):
+                raise Unwanted(
+                    f"{tool.name} did not run: its condition cannot be checked."
+                ) from None
+            if tests and intent.ruled_out(tool, text, tests):
+                raise Unwanted(f"{tool.name} did not run: the user's condition is not met.")
 
 
 def check_given(tool: Tool, arguments: Json, memory: Memory, second_try: bool) -> None:

@@ -27,10 +27,11 @@ MUSING = words(
     r"|what (?:if|would|happens)|should I|suppose|did you|(?:I'll|I will) .{0,40}myself"
     r"|已经|本来|考虑|可能|怎么|多少钱|草稿|起草|拟|我自己[发订来]|[假如][如果]我|刚才"
 )
+OPPOSITE = words(r"unless|otherwise|if not(?=,)|if it (?:isn.t|doesn.t)(?=,)|否则|不然")
 GO_AHEAD = words(r"^(?:yes|perfect)|go ahead|do it|确认|可以了")
 CONDITION = words(
-    r"if(?! (?:you|possible|that))|unless|should(?! I)|provided|as long as|whichever|otherwise"
-    r"|如果|要是|假如|若|的话|否则|只要"
+    r"(?<!me )(?<!see )(?<!check )(?<!know )if(?! (?:you|possible|that))|unless|should(?! I)"
+    r"|provided|as long as|whichever|otherwise|除非|如果|要是|假如|若|的话|否则|只要"
 )
 
 
@@ -55,6 +56,14 @@ def stance(tool: Tool, said: Iterable[str]) -> bool | None:
 
 def conditional(text: str) -> bool:
     return bool(CONDITION.search(_own_words(text)))
+
+
+def ruled_out(tool: Tool, text: str, tests: list[tuple[int, bool]]) -> bool:
+    """Whether the test that governs the command, the last before it or else the first, fails."""
+    command = words(tool.traits.commands).search(text)
+    at = command.start() if command else len(text)
+    place, holds = max((test for test in tests if test[0] < at), default=min(tests))
+    return holds == bool(OPPOSITE.search(text, max(0, place - 40), max(place, at)))
 
 
 def _negated(clause: str, keyword: re.Match[str]) -> bool:

@@ -12,6 +12,7 @@ class Pieces:
     validation: bool = True  # check arguments against their schema
     intent: bool = True  # no side effect that was not asked for
     order: bool = True  # no call before the results that it depends on
+    conditions: bool = True  # no side effect under an "if" that has turned out false
     grounding: bool = True  # no argument that nobody gave; ask instead
     repeats: bool = True  # no side effect twice, and a stop on going round in circles
     timeouts: bool = True

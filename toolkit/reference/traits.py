@@ -24,6 +24,8 @@ class Traits:
     commands: str = ""  # a regex: those keywords that order a side effect, not just name its topic
     claims: str = ""  # a regex: how an answer sounds that rests on this tool
     details: Mapping[str, Detail] = field(default_factory=dict)
+    # Given the user's text and a result: where each test of that result stands, and if it holds.
+    tests: Callable[[str, Any], list[tuple[int, bool]]] | None = None
     after: tuple[str, ...] = ()  # tools whose results its arguments may need
     backup: str = ""  # a tool with the same parameters, for when this one is down
     timeout: float = 5.0

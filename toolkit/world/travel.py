@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from toolkit.world import mentions
+from toolkit.world import conditions, mentions
 from toolkit.world.parameters import TODAY, address, choice, city, count, day, expression, text
 from toolkit.world.places import CITIES
 from toolkit.world.service import pick, service
@@ -27,6 +27,7 @@ SKIES = ("sunny", "cloudy", "rain", "fog")
         r"|(warm|hot|cold|cool)(t?er|t?est)?|chilly|umbrella|jacket|coat|fahrenheit|celsius"
         r"|(?<![今明后每])天气|天天气|气温|温度|[几少]度|下雨|下雪|有雨|晴|冷|热(?!门)|暖和|带伞|穿什么|华氏",
         "claims": r"\d ?(°|degrees|摄氏度|度)",
+        "tests": conditions.weather,
     },
     city=city("City name, such as Beijing.", "For which city?", "请问是哪个城市？"),
     date=day("Day as YYYY-MM-DD. Leave out for today.", *WHICH_DAY),
@@ -65,6 +66,7 @@ def calc(expr: float) -> dict[str, Any]:
     cues={
         "keywords": r"flights?|fl(y|ies|ying)|planes?|(air)?fares?|departures|航班|班次|机票|飞",
         "claims": r"flight [A-Z]{2} ?\d|departs",
+        "tests": conditions.fares,
     },
     origin=city("City of departure.", "Which city are you leaving from?", "请问从哪个城市出发？"),
     destination=city("City of arrival.", "Which city are you flying to?", "请问目的地是哪个城市？"),
