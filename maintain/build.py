@@ -1,6 +1,7 @@
 """Build notebooks/ and solutions/ from lessons/: python -m maintain.build [--check] [NUMBER...]."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,9 @@ def executed(notebook: Any, folder: Path) -> bytes:
     """The notebook with fresh outputs, and nothing that differs from run to run."""
     metadata = dict(notebook.metadata)
     client = NotebookClient(notebook, timeout=120, record_timing=False, coalesce_streams=True)
-    client.execute(cwd=str(folder), env=os.environ | {"WORKBOOK_NO_PROGRESS": "1"})
+    client.execute(
+        cwd=str(folder), env=os.environ | {"WORKBOOK_NO_PROGRESS": "1"}, stderr=subprocess.DEVNULL
+    )
     notebook.metadata = nbformat.from_dict(metadata)
     return f"{nbformat.writes(notebook)}\n".encode()
 

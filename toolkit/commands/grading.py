@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def _execute(path: Path, sources: list[str]) -> list[Any]:
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this Python's kernel, which has the toolkit
     environment = os.environ | {"WORKBOOK_NO_PROGRESS": "1", "WORKBOOK_OFFLINE": "1"}
     try:
-        client.execute(cwd=str(path.resolve().parent), env=environment)
+        client.execute(cwd=str(path.resolve().parent), env=environment, stderr=subprocess.DEVNULL)
     except (CellTimeoutError, DeadKernelError):
         stuck = [cell for cell in notebook.cells if "execution" in cell.metadata][-1]
         raise InputError(
