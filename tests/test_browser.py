@@ -27,7 +27,9 @@ def lab(tmp_path, stored_progress):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     runtime = tmp_path / "runtime"
-    environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_TOKEN": ""}
+    (tmp_path / "jupyter_server_config.py").write_text("c.IdentityProvider.token = ''")
+    theirs = {"JUPYTER_CONFIG_DIR": str(tmp_path), "JUPYTER_TOKEN": ""}
+    environment = os.environ | theirs | {"JUPYTER_RUNTIME_DIR": str(runtime)}
     options = ["--folder", str(tmp_path / "lessons"), "--port", str(port), "--no-browser"]
     with subprocess.Popen([sys.executable, "-m", "toolkit", *options], env=environment) as process:
         while process.poll() is None and not list(runtime.glob("jpserver-*-open.html")):
@@ -52,9 +54,10 @@ def test_solve_an_exercise_in_jupyterlab(lab, tmp_path):
         page.keyboard.press("ControlOrMeta+A")
         page.keyboard.insert_text(ANSWER)
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator("[data-command=\"runmenu:run-all\"]").click()
         expect(page.get_by_text("call_tool: passed.")).to_be_visible()
         expect(page.get_by_text("round_trip: not started.")).to_be_visible()
+        expect(page.get_by_text("Jupyter news")).to_have_count(0)
         expect(page.get_by_text("1 of 2 passed")).to_be_attached()
     assert Progress(tmp_path / "lessons").states() == {"call_tool": "passed"}
     with pytest.raises(urllib.error.HTTPError, match="403"):

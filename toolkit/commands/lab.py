@@ -7,7 +7,7 @@ from jupyterlab.labapp import LabApp
 
 from toolkit.paths import NOTEBOOKS
 
-QUIET = Path("lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings")
+QUIET = Path("settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings")
 
 
 def launch(folder: Path, port: int, browser: bool) -> None:
@@ -29,8 +29,9 @@ def launch(folder: Path, port: int, browser: bool) -> None:
             f"--LabApp.default_url=/lab/tree/{first}",
             f"--LabApp.open_browser={browser}",
             f"--ServerApp.open_browser={browser}",
+            f"--LabApp.user_settings_dir={config / 'settings'}",
+            f"--LabApp.workspaces_dir={config / 'workspaces'}",
             "--ServerApp.allow_root=True",  # containers and WSL often have no other user
             "--LabApp.extension_manager=readonly",  # the default one asks the network
-            "--ServerApp.log_level=WARN",
         ]
     )

@@ -4,6 +4,7 @@ import dis
 import inspect
 import io
 import linecache
+import marshal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import CodeType
@@ -32,14 +33,16 @@ def pack(answer: Callable[..., Any]) -> tuple[bytes, dict[str, list[str]]]:
     sources: dict[str, list[str]] = {}
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, value: Any) -> None:  # sees every object on its way in
-            if isinstance(value, CodeType):
+        def reducer_override(self, value: Any) -> Any:
+            if isinstance(value, CodeType):  # cloudpickle would erase its file name
                 sources[value.co_filename] = linecache.getlines(value.co_filename)
+                return marshal.loads, (marshal.dumps(value),)
             if isinstance(value, OpenAI | AsyncOpenAI | Model):
                 raise CannotPack(
                     "It uses a client or model from the notebook. Use the ones that are passed in "
                     "as parameters: the check brings its own."
                 )
+            return super().reducer_override(value)
 
     with _stand_ins(namespace):
         try:
