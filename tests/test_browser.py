@@ -54,7 +54,7 @@ def test_solve_an_exercise_in_jupyterlab(lab, tmp_path):
         page.keyboard.press("ControlOrMeta+A")
         page.keyboard.insert_text(ANSWER)
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.locator("[data-command=\"runmenu:run-all\"]").click()
+        page.locator('[data-command="runmenu:run-all"]').click()
         expect(page.get_by_text("call_tool: passed.")).to_be_visible()
         expect(page.get_by_text("round_trip: not started.")).to_be_visible()
         expect(page.get_by_text("Jupyter news")).to_have_count(0)

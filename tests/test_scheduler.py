@@ -115,6 +115,7 @@ def test_a_wanted_booking_goes_through(protocol, text):
             ("send_email", MAIL),
             "What is the subject? What should the message say?",
         ),
+        ("Email Ann that bob@example.com is new.", ("send_email", MAIL), "To which email address?"),
         ("Will it rain?", PARIS, "For which city?"),
     ],
 )

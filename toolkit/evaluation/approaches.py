@@ -91,8 +91,8 @@ def registry_of(world: World) -> ToolRegistry:
 
 def _traits(service: Service) -> Traits:
     details = {
-        name: Detail(parameter.find, parameter.questions, service.defaults.get(name))
-        for name, parameter in service.parameters.items()
-        if parameter.find
+        name: Detail(p.find, p.questions, service.defaults.get(name), p.worked_out)
+        for name, p in service.parameters.items()
+        if p.find
     }
     return Traits(details=details, **service.cues)

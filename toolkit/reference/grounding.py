@@ -32,11 +32,19 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
     return found
 
 
+def mendable(tool: Tool, name: str) -> bool:
+    """The only address in a conversation need not be the recipient's, so that is always asked."""
+    detail = tool.traits.details.get(name)
+    return bool(detail and (detail.worked_out or not tool.side_effect))
+
+
 def settled(tool: Tool, arguments: Json, sources: Sequence[str]) -> Json:
     """The arguments, with a slip put right where the sources leave exactly one value for it."""
     mended = dict(arguments)
     for name in invented(tool, arguments, sources):
         detail, values = tool.traits.details.get(name), given(tool, name, sources)
+        if not mendable(tool, name):
+            continue
         if len(values) == 1 and VAGUE not in values and name not in lacking(tool, sources):
             mended[name] = values.pop()
         elif not values and detail and detail.default is not None:

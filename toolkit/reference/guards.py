@@ -91,7 +91,8 @@ def check_given(tool: Tool, arguments: Json, memory: Memory, second_try: bool) -
     if not tool.side_effect and tool.traits.keywords and not intent.stance(tool, memory.said):
         raise Unwanted(f"{tool.name} did not run: it has nothing to do with the question.")
     options = {name: sorted(grounding.given(tool, name, sources)) for name in names}
-    if second_try or lacking or any(VAGUE in values or not values for values in options.values()):
+    choosable = (grounding.mendable(tool, n) and o and VAGUE not in o for n, o in options.items())
+    if second_try or lacking or not all(choosable):
         raise Missing(tool, [name for name in names if name in lacking] or lacking or names)
     listed = "; ".join(
         f"{name} must be {' or '.join(values[:8])}" for name, values in options.items()

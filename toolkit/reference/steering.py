@@ -68,6 +68,11 @@ class Steering:
         else:
             calls = self.protocol.read_calls(reply)
         self.trace.note("model", self._asked_at, calls=len(calls))
+        for call in calls:  # these never reach the dispatcher
+            if call.problem or call.name not in self.dispatcher.registry.tools:
+                self.trace.note(
+                    "call", self.trace.now(), outcome="bad arguments", retries=0, source=""
+                )
         if self.dispatcher.questions and calls:
             raise AskUser
         batch = repr([(call.name, sorted(call.arguments.items())) for call in calls])

@@ -16,6 +16,7 @@ class Detail:
     find: Callable[[str], set[str]]  # the values that a text mentions, each in its one form
     questions: tuple[str, ...] = ()  # in English, then in Chinese
     default: Any = None  # the tool's own, which nobody has to say
+    worked_out: bool = False  # a date or a count, in which a model may slip; not a name
 
 
 @dataclass(frozen=True)

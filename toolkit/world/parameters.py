@@ -21,6 +21,7 @@ class Parameter:
     read: Callable[[Any], Any]  # gives the one form of a value, or raises ToolError
     find: Callable[[str], set[str]] | None = None  # the values of this kind that a text mentions
     questions: tuple[str, ...] = ()  # how to ask for it, in English and in Chinese
+    worked_out: bool = False  # from what the user said, as a date or a count is
 
 
 def _text(value: Any) -> str:
@@ -62,7 +63,7 @@ def city(description: str, *questions: str) -> Parameter:
 
 
 def day(description: str, *questions: str) -> Parameter:
-    return Parameter(text(description).schema, _day, mentions.days, questions)
+    return Parameter(text(description).schema, _day, mentions.days, questions, worked_out=True)
 
 
 def address(description: str, *questions: str) -> Parameter:
@@ -87,7 +88,7 @@ def count(
         return int(value)
 
     schema = {"type": "integer", "minimum": 1, "description": description}
-    return Parameter(schema, read, find, questions)
+    return Parameter(schema, read, find, questions, worked_out=True)
 
 
 def choice(*options: str) -> Parameter:
