@@ -53,6 +53,13 @@ def test_an_accident_is_explained_and_the_next_check_works(session, body, words)
     assert session.check(cell(SIGNATURE + RIGHT)).state == "passed"
 
 
+def test_a_slow_import_is_no_endless_loop(session, tmp_path, monkeypatch):
+    for name in ("slow_a", "slow_b"):
+        (tmp_path / f"{name}.py").write_text("import time; time.sleep(0.8)")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert session.check(cell(f"{SIGNATURE}import slow_a, slow_b; {RIGHT}")).state == "passed"
+
+
 def test_a_traceback_holds_the_learners_lines_only(session):
     helper = "def parse(text):\n    return json.loads(text[1:])\n"
     report = session.check(cell(helper + SIGNATURE + "return parse(arguments)"))

@@ -2,10 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import pandas as pd
-from tqdm import tqdm
+from typing import TYPE_CHECKING, Any
 
 from toolkit import clock
 from toolkit.evaluation import scoring
@@ -15,14 +12,21 @@ from toolkit.models import Model
 from toolkit.reference import StepLimit
 from toolkit.world import SYSTEM, World
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 def evaluate(
     model: Model,
     cases: Sequence[Case],
     approaches: Mapping[str, Approach] = APPROACHES,
     progress: bool = False,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Run the real code against the model's replies, and score what happened."""
+    # Imported here, since the process that runs checks loads this package and needs neither.
+    import pandas as pd
+    from tqdm import tqdm
+
     # One approach at a time, which keeps a local server's prompt cache warm.
     jobs = [(name, case) for name in approaches for case in cases]
 

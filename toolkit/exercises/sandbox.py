@@ -16,7 +16,7 @@ from typing import IO, cast
 
 from toolkit.exercises.report import Report
 
-LIMIT_SECONDS = 2.0  # for each scenario
+LIMIT_SECONDS = 1.5  # for each scenario
 SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
@@ -75,12 +75,12 @@ class Sandbox:
                 timer.cancel()
             if isinstance(message, Report):
                 return message
-            scenario = message
+            scenario = message or scenario  # an empty message is only a sign of life
         self.stop()
         self.start()
         stuck = (
             f"It was still running after {LIMIT_SECONDS:g} seconds, and was stopped. Look for a loop "
-            "whose condition never changes, or a wait that never ends."
+            "whose condition never changes, or a real wait such as time.sleep."
         )
         crashed = "It brought down the process in which it was checked."
         return Report(name, "failed", stuck if expired.is_set() else crashed, scenario)

@@ -31,8 +31,17 @@ def main() -> None:
         pickle.dump(message, outbox)
         outbox.flush()
 
+    imported: set[str] = set()
+
+    def note_import(event: str, details: tuple[Any, ...]) -> None:
+        """Loading scipy can take seconds, and is no endless loop: each new module resets the clock."""
+        if event == "import" and details[0] not in imported:
+            imported.add(details[0])
+            send("")
+
     warm_up()
     send("ready")
+    sys.addaudithook(note_import)
     with keep_open, contextlib.suppress(EOFError):  # the kernel has gone
         while True:
             name, packed, sources, sys.path[:] = pickle.load(inbox)
