@@ -36,7 +36,7 @@ class Sandbox:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,  # or a kernel that restarts waits seconds for it
+                start_new_session=True,  # or a kernel that restarts waits for it
                 env={name: value for name, value in os.environ.items() if not SECRET.search(name)},
             )
         return self._process

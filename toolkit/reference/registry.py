@@ -54,12 +54,12 @@ def schema_of(function: Callable[..., Any]) -> Json:
     properties: Json = {}
     required = []
     for name, parameter in inspect.signature(function).parameters.items():
-        hint = hints.get(name)
-        if get_origin(hint) is Literal:
-            options = list(get_args(hint))
+        annotation = hints.get(name)
+        if get_origin(annotation) is Literal:
+            options = list(get_args(annotation))
             properties[name] = {"type": JSON_TYPES[type(options[0])], "enum": options}
-        elif hint in JSON_TYPES:
-            properties[name] = {"type": JSON_TYPES[hint]}
+        elif annotation in JSON_TYPES:
+            properties[name] = {"type": JSON_TYPES[annotation]}
         else:  # a guessed type would mislead the model on every request
             raise TypeError(f"No JSON type for {function.__name__}'s parameter {name!r}.")
         if parameter.default is parameter.empty:
