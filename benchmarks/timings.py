@@ -13,12 +13,12 @@ from pathlib import Path
 import nbformat
 
 from maintain.build import executed
+from toolkit.evaluation import APPROACHES, Case, evaluate
 from toolkit.exercises.catalogue import EXERCISES
 from toolkit.exercises.session import Session
+from toolkit.models import Scripted, calls
 from toolkit.paths import SOLUTIONS
 from toolkit.reference import ParseError, parse_reply
-from toolkit.reference.dates import find_dates
-from toolkit.world import TODAY
 
 AWKWARD = [
     "{",
@@ -55,6 +55,15 @@ def parse(text: str) -> None:
         parse_reply(text, ["calc"])
 
 
+def schedule(text: str) -> None:
+    stay = {"city": "Paris", "check_in": "2027-03-20", "nights": 2}
+    replies = [calls(("get_weather", {"city": "Paris"})), calls(("book_hotel", stay)), *[text] * 4]
+    case = Case(
+        id="long", turns=[f"If it's sunny, book Paris, March 20, 2 nights. {text}"], calls=[]
+    )
+    evaluate(Scripted(replies), [case], {"scheduled": APPROACHES["native+scheduler"]})
+
+
 def main() -> None:
     report("workbook --help", seconds(partial(workbook, "--help"), 7), 0.3)
     report("workbook status", seconds(partial(workbook, "status")))
@@ -72,10 +81,10 @@ def main() -> None:
     for size in (20_000, 200_000):
         worst = max(seconds(partial(parse, (unit * size)[:size]), 1) for unit in AWKWARD)
         report(f"parse_reply, the worst of {size:,} awkward characters", worst)
-        report(
-            f"find_dates, {size:,} characters",
-            seconds(partial(find_dates, "on Friday, " * (size // 11), TODAY), 1),
+        worst = max(
+            seconds(partial(schedule, (unit * size)[:size]), 1) for unit in ("1", "on Friday, ")
         )
+        report(f"a scheduled task, with {size:,} characters each way", worst)
 
 
 if __name__ == "__main__":

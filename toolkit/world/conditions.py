@@ -8,7 +8,7 @@ from typing import Any
 
 ABOVE = "over|above|more than|warmer than|higher than|tops|exceeds|at least|高于|超过|大于|不低于"
 BELOW = "under|below|less than|colder than|cheaper than|at most|低于|不到|小于|不超过|不高于"
-AMOUNT = r"-?\d[\d,]*(?:\.\d+)?"
+AMOUNT = r"-?\d[\d,]{0,15}(?:\.\d{1,9})?"  # bounded, or a long run of digits takes quadratic time
 THRESHOLD = re.compile(
     rf"(?P<no>(?:not|n't) )?(?:(?P<above>{ABOVE})|{BELOW}) ?[¥￥]?(?P<limit>{AMOUNT})"
     rf"|(?P<first>{AMOUNT})[元块度]?(?:(?P<up>以上)|以[下内])",

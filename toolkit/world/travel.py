@@ -45,7 +45,8 @@ def get_weather(city: str, date: str = str(TODAY), unit: str = "celsius") -> dic
 @service(
     seconds=0.01,
     cues={
-        "keywords": r"calculate|work out|multipl\w+|divided?|percent|\d+ ?(%|[*×÷+]|times|plus|minus)"
+        "keywords": r"calculate|work out|multipl\w+|divided?|percent"
+        r"|(?<!\d)\d+ ?(%|[*×÷+]|times|plus|minus)"
         r"|计算|算(一下|下|算|出)|乘以|除以|加上|减去|等于|打.{1,3}折",
         "claims": r"\d[^=\n]{0,12}[-+*/×÷x] ?\D?\d[^=\n]{0,25}(=|等于) ?\D{0,2}\d",
         "after": ("search_flight", "book_hotel"),
