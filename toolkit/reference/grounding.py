@@ -19,14 +19,15 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
     """The arguments that no source holds. A read may guess at what was left vague."""
     found = []
     for name, value in arguments.items():
-        if detail := tool.traits.details.get(name):
-            known = set() if value == detail.default else given(tool, name, sources)
-            guessable = VAGUE in known and not tool.side_effect
-            sound = (
-                value == detail.default or guessable or detail.find(str(value)) - {VAGUE} <= known
-            )
-        else:  # with nothing declared, a side effect's argument must stand there word for word
+        detail = tool.traits.details.get(name)
+        if not detail:  # then a side effect's argument must stand there word for word
             sound = not tool.side_effect or any(str(value).lower() in t.lower() for t in sources)
+        elif value == detail.default:
+            sound = True
+        else:
+            known = given(tool, name, sources)
+            guessable = VAGUE in known and not tool.side_effect
+            sound = guessable or detail.find(str(value)) - {VAGUE} <= known
         if not sound:
             found.append(name)
     return found
@@ -42,13 +43,13 @@ def settled(tool: Tool, arguments: Json, sources: Sequence[str]) -> Json:
     """The arguments, with a slip put right where the sources leave exactly one value for it."""
     mended = dict(arguments)
     for name in invented(tool, arguments, sources):
-        detail, values = tool.traits.details.get(name), given(tool, name, sources)
         if not mendable(tool, name):
             continue
+        default, values = tool.traits.details[name].default, given(tool, name, sources)
         if len(values) == 1 and VAGUE not in values and name not in lacking(tool, sources):
             mended[name] = values.pop()
-        elif not values and detail and detail.default is not None:
-            mended[name] = detail.default
+        elif not values and default is not None:
+            mended[name] = default
     return coerce(tool, mended) if mended != arguments else arguments
 
 

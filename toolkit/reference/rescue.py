@@ -1,9 +1,8 @@
 """The full parser under either protocol: broken native arguments, and calls written as text."""
 
-import json
 from collections.abc import Collection
 
-from toolkit.reference.calls import Call, Message, ParseError
+from toolkit.reference.calls import Call, Message, ParseError, result_text
 from toolkit.reference.parser import parse_reply
 from toolkit.reference.shapes import read_arguments
 
@@ -24,7 +23,7 @@ def rescue(reply: Message, tool_names: Collection[str], native: bool, prefix: st
             call.id = f"{prefix}_{number}"
         reply.update(content=None, tool_calls=[_entry(call) for call in calls])
     elif calls and not calls[0].problem:
-        texts = (_json({"name": call.name, "arguments": call.arguments}) for call in calls)
+        texts = (result_text({"name": call.name, "arguments": call.arguments}) for call in calls)
         reply["content"] = "\n".join(f"<tool_call>\n{text}\n</tool_call>" for text in texts)
     return calls
 
@@ -37,14 +36,10 @@ def _native_call(entry: Message) -> Call:
         call.arguments = read_arguments(function["arguments"])
     except ParseError as error:
         call.problem = f"The call did not run. {error}"
-    function["arguments"] = _json(call.arguments)
+    function["arguments"] = result_text(call.arguments)
     return call
 
 
 def _entry(call: Call) -> Message:
-    function = {"name": call.name, "arguments": _json(call.arguments)}
+    function = {"name": call.name, "arguments": result_text(call.arguments)}
     return {"id": call.id, "type": "function", "function": function}
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

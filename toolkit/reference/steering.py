@@ -51,14 +51,14 @@ class Steering:
             raise StepLimit("No answer within the limit on requests.")
         self.steps_left -= 1
         self._nudge, self._length, self._asked_at = [], len(messages), self.trace.now()
+        if self.dispatcher.enough:
+            return {"messages": messages}
         if self.pieces.retrieval:
             everything = list(self.dispatcher.registry.tools.values())
             likely = {
                 tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)
             }
             tools = [spec for spec in tools if spec["function"]["name"] in likely]
-        if self.dispatcher.enough:
-            return {"messages": messages}
         return self.protocol.request([*messages, *nudge], tools)
 
     def read_calls(self, reply: Message) -> list[Call]:
