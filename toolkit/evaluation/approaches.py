@@ -21,10 +21,33 @@ from toolkit.reference import (
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.protocols import CallProtocol
 from toolkit.reference.validation import checked
-from toolkit.world import TODAY, World
+from toolkit.world import SYSTEM, TODAY, World
 from toolkit.world.service import Service
 
 Loop = Callable[..., Awaitable[str]]  # (client, model, messages, registry, protocol)
+
+
+def registry_of(world: World) -> ToolRegistry:
+    """A world's tools, registered."""
+    functions = world.async_functions
+    return ToolRegistry(
+        Tool(
+            **service.spec["function"],
+            function=functions[name],
+            side_effect=service.side_effect,
+            traits=_traits(service),
+        )
+        for name, service in world.services.items()
+    )
+
+
+def _traits(service: Service) -> Traits:
+    details = {
+        name: Detail(p.find, p.questions, service.defaults.get(name), p.worked_out)
+        for name, p in service.parameters.items()
+        if p.find
+    }
+    return Traits(details=details, **service.cues)
 
 
 @dataclass(frozen=True)
@@ -32,6 +55,8 @@ class Approach:
     protocol: CallProtocol
     pieces: Pieces | None = None  # the scheduler's; None for no scheduler
     loop: Loop = run_agent  # used where there is none
+    system: str = SYSTEM
+    registry: Callable[[World], ToolRegistry] = registry_of
 
     def start(self) -> Loop:
         """The loop for one conversation."""
@@ -73,26 +98,3 @@ ONE_PIECE_OFF = {
     for piece, on in asdict(Pieces()).items()
     if on
 }
-
-
-def registry_of(world: World) -> ToolRegistry:
-    """A world's tools, registered."""
-    functions = world.async_functions
-    return ToolRegistry(
-        Tool(
-            **service.spec["function"],
-            function=functions[name],
-            side_effect=service.side_effect,
-            traits=_traits(service),
-        )
-        for name, service in world.services.items()
-    )
-
-
-def _traits(service: Service) -> Traits:
-    details = {
-        name: Detail(p.find, p.questions, service.defaults.get(name), p.worked_out)
-        for name, p in service.parameters.items()
-        if p.find
-    }
-    return Traits(details=details, **service.cues)

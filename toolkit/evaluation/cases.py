@@ -11,7 +11,7 @@ from toolkit.errors import InputError, ToolError
 from toolkit.paths import CASES
 from toolkit.world import Fault, World
 
-SPLITS = ("test", "dev", "dev-hard", "fresh")
+SPLITS = ("test", "dev", "dev-hard", "fresh", "dates")
 MAX_FILE_BYTES = 50_000_000
 SERVICES = World().services
 
@@ -88,6 +88,15 @@ class Case(Record):
     def _known_tools(self) -> "Case":
         self.faults = [Fault(_tool_name(f.tool), f.kind, f.times) for f in self.faults]
         return self
+
+    @property
+    def due_first(self) -> list[Expected]:
+        return [call for call in self.calls if (call.turn, call.step) == (1, 1)]
+
+    @property
+    def plain(self) -> bool:
+        """One turn, no faults, and every call due at once."""
+        return len(self.turns) == 1 and not self.faults and all(c.step == 1 for c in self.calls)
 
     @property
     def language(self) -> str:

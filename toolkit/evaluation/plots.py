@@ -31,7 +31,7 @@ class Plot:
 
 def success_plot(frame: pd.DataFrame) -> Plot:
     groups = {str(name): runs for name, runs in frame.groupby("approach", observed=True)}
-    figure, axes = _canvas(list(groups))
+    figure, axes = canvas(list(groups))
     numbers = []
     styles = (("first_call_success", ORANGE, "s", -0.14), ("task_success", BLUE, "o", 0.14))
     for column, colour, marker, shift in styles:
@@ -56,7 +56,7 @@ def success_plot(frame: pd.DataFrame) -> Plot:
 def latency_plot(frame: pd.DataFrame, tools: int = 3) -> Plot:
     groups = did_the_work(frame, tools).groupby("approach", observed=True)
     model, tool = groups.model_seconds.mean(), groups.tool_seconds.mean()
-    figure, axes = _canvas([str(name) for name in model.index])
+    figure, axes = canvas([str(name) for name in model.index])
     rows = range(len(model))
     axes.barh(rows, model, 0.55, color=BLUE, label="model (measured)")
     axes.barh(rows, tool, 0.55, left=model, color=ORANGE, hatch="//", label="tools (simulated)")
@@ -71,7 +71,7 @@ def latency_plot(frame: pd.DataFrame, tools: int = 3) -> Plot:
     )
 
 
-def _canvas(rows: list[str]) -> tuple[Figure, Axes]:
+def canvas(rows: list[str]) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(8, 1.5 + 0.5 * len(rows)), dpi=100, layout="constrained")
     axes = figure.subplots()
     axes.set_yticks(range(len(rows)), rows)

@@ -5,9 +5,9 @@ import json
 
 import pandas as pd
 
-from toolkit.paths import COURSE
+from toolkit.paths import DATASETS
 
-FILE = COURSE / "datasets" / "race.jsonl"
+FILE = DATASETS / "race.jsonl"
 VERSION = 1
 
 

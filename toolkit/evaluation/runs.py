@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from toolkit import clock
 from toolkit.evaluation import scoring
-from toolkit.evaluation.approaches import APPROACHES, Approach, registry_of
+from toolkit.evaluation.approaches import APPROACHES, Approach
 from toolkit.evaluation.cases import Case
 from toolkit.models import Model
 from toolkit.reference import StepLimit
-from toolkit.world import SYSTEM, World
+from toolkit.world import World
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,9 +40,11 @@ def evaluate(
     return frame.astype({"approach": pd.CategoricalDtype(list(approaches))})
 
 
-async def run_case(model: Model, case: Case, approach: Approach) -> dict[str, Any]:
-    world = World(case.faults)
-    registry, messages = registry_of(world), [{"role": "system", "content": SYSTEM}]
+async def run_case(
+    model: Model, case: Case, approach: Approach, world: World | None = None
+) -> dict[str, Any]:
+    world = world or World(case.faults)
+    registry, messages = approach.registry(world), [{"role": "system", "content": approach.system}]
     loop = approach.start()
     start, earlier = clock.now(), len(model.exchanges)
     try:
@@ -67,7 +69,7 @@ async def run_case(model: Model, case: Case, approach: Approach) -> dict[str, An
         "kind": case.kind,
         "language": case.language,
         "tools": len(case.calls),
-        "plain": len(case.turns) == 1 and not case.faults and all(c.step == 1 for c in case.calls),
+        "plain": case.plain,
         "first_call_success": scoring.first_call_success(
             case, approach.protocol.read_calls(first_reply)
         ),
@@ -81,6 +83,7 @@ async def run_case(model: Model, case: Case, approach: Approach) -> dict[str, An
         "tool_seconds": round(seconds - model_seconds, 3) + 0.0,
         "prompt_tokens": sum(usage.get("prompt_tokens") or 0 for usage in usages),
         "completion_tokens": sum(usage.get("completion_tokens") or 0 for usage in usages),
+        "ran": world.log,
         "answer": answer,
         "messages": messages,
     }

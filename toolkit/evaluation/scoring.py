@@ -13,7 +13,7 @@ from toolkit.world import Event
 
 def first_call_success(case: Case, calls: list[Call]) -> bool:
     """Whether these are exactly the calls that are due first."""
-    due = [call for call in case.calls if (call.turn, call.step) == (1, 1)]
+    due = case.due_first
     if len(calls) != len(due) or any(call.problem or call.name not in SERVICES for call in calls):
         return False
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,6 @@ CLAIMED = {
     "One tool, median s": "1.2 / 0.8",
     "Three tools, median s": "3.1 / 1.1",
     "Yuan per 1,000 tasks": "+0 / +0.5",
-    "Works across models": "high / low",
 }
 CLAIMED_FIRST_CALL = {"prompt": 0.85, "native": 0.96}
 PRICE = (2.0, 8.0)  # yuan for a million tokens in and out: an example, nobody's price list
@@ -28,6 +28,20 @@ def rate(outcomes: "pd.Series[bool]") -> str:
     return f"{outcomes.mean():.0%} ({low * 100:.0f}-{high * 100:.0f})"
 
 
+def resampled(statistic: Callable[..., object], *columns: Any) -> tuple[float, float]:
+    """A seeded bootstrap interval. Several columns hold the same cases, and are drawn together."""
+    seeded = np.random.default_rng(0)
+    low, high = bootstrap(
+        columns,
+        statistic,
+        n_resamples=1999,
+        paired=len(columns) > 1,
+        method="percentile",
+        rng=seeded,
+    ).confidence_interval
+    return low, high
+
+
 def estimate(values: "pd.Series[float]", statistic: Callable[..., object], digits: int = 1) -> str:
     """A statistic with its seeded bootstrap interval, which needs a few values to mean anything."""
     if values.empty:
@@ -35,9 +49,7 @@ def estimate(values: "pd.Series[float]", statistic: Callable[..., object], digit
     point = f"{statistic(values.to_numpy()):.{digits}f}"
     if len(values) < 4:
         return point
-    seeded = np.random.default_rng(0)
-    found = bootstrap((values,), statistic, n_resamples=1999, method="percentile", rng=seeded)
-    low, high = found.confidence_interval
+    low, high = resampled(statistic, values)
     return f"{point} ({low:.{digits}f}-{high:.{digits}f})"
 
 
@@ -48,15 +60,31 @@ def success_table(frame: pd.DataFrame) -> pd.DataFrame:
             "First-call success": lambda runs: rate(runs.first_call_success),
             "Task success": lambda runs: rate(runs.task_success),
             "Unwanted side effects": lambda runs: str(runs.unwanted_side_effects.sum()),
-            "Works across models": lambda runs: "not measured",
         },
     )
 
 
+def compared(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """A row for each approach: the rate of each yes-or-no column, and the mean of any other."""
+
+    def cell(values: "pd.Series[Any]") -> str:
+        if values.name == "unwanted_side_effects":
+            return str(values.sum())
+        digits = 0 if str(values.name).endswith("tokens") else 2
+        return rate(values) if values.dtype == bool else estimate(values, np.mean, digits)
+
+    groups = frame.groupby("approach", observed=True, sort=False)
+    rows = {name: {c.replace("_", " "): cell(runs[c]) for c in columns} for name, runs in groups}
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def yuan_per_thousand(runs: pd.DataFrame, price: tuple[float, float] = PRICE) -> "pd.Series[float]":
+    return (runs.prompt_tokens * price[0] + runs.completion_tokens * price[1]) / 1000
+
+
 def cost_table(frame: pd.DataFrame, price: tuple[float, float] = PRICE) -> pd.DataFrame:
     def yuan(runs: pd.DataFrame) -> str:
-        each = runs.prompt_tokens * price[0] + runs.completion_tokens * price[1]
-        return estimate(each / 1000, np.mean, 2)
+        return estimate(yuan_per_thousand(runs, price), np.mean, 2)
 
     return _table(
         frame,

@@ -2,9 +2,10 @@
 
 import os
 import time
+from functools import partial
 from typing import Any
 
-from openai import APIError, OpenAI, OpenAIError, omit
+from openai import APIError, OpenAI, OpenAIError, Stream, omit
 
 from toolkit.models.model import Exchange, Json, Model
 
@@ -38,14 +39,22 @@ class Live(Model):
         request = self.settings | request
         start = time.perf_counter()
         try:
-            body = self._endpoint.post("/chat/completions", body=request, cast_to=object)
+            body = self._post(request)
         except APIError as error:
             raise self._failure(str(error)) from None
         seconds = round(time.perf_counter() - start, 3)
         match body:
+            case [{"choices": list()}, *_] if request.get("stream"):
+                return Exchange(request, {"chunks": body}, seconds)
             case {"choices": [{"message": dict()}, *_] as choices, **rest}:
                 return Exchange(request, {"choices": choices, "usage": rest.get("usage")}, seconds)
         raise self._failure(f"the response holds no reply: {body}")
+
+    def _post(self, request: Json) -> object:
+        post: Any = partial(self._endpoint.post, "/chat/completions", body=request, cast_to=object)
+        if request.get("stream"):
+            return list(post(stream=True, stream_cls=Stream[object]))
+        return post()
 
     def _failure(self, cause: str) -> EndpointError:
         url = self._endpoint.base_url.copy_with(userinfo=b"", query=None)

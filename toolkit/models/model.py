@@ -18,7 +18,7 @@ NOWHERE = "http://workbook.invalid/v1"  # the transport answers, so no socket is
 @dataclass(frozen=True)
 class Exchange:
     request: Json
-    reply: Json  # the response body: `choices` and `usage`, or `error`
+    reply: Json  # the response body: `choices` and `usage`, a stream's `chunks`, or `error`
     seconds: float = 0.0
     status: int = 200
 
@@ -57,6 +57,10 @@ class Model(ABC):
         return exchange
 
     def _respond(self, exchange: Exchange) -> httpx2.Response:
+        if "chunks" in exchange.reply:
+            events = [*map(json.dumps, exchange.reply["chunks"]), "[DONE]"]
+            text = "".join(f"data: {event}\n\n" for event in events)
+            return httpx2.Response(200, text=text, headers={"content-type": "text/event-stream"})
         envelope = {"id": "chatcmpl-0", "object": "chat.completion", "created": 0}
         body = envelope | {"model": self.name} if exchange.status == 200 else {}
         return httpx2.Response(exchange.status, json=body | exchange.reply)

@@ -34,10 +34,15 @@ class Recorded(Model):
         self._known: dict[str, Exchange] = {}
         self._load()
 
-    def answer(self, request: Json) -> Exchange:
+    def find(self, request: Json) -> Exchange | None:
         request = self.manifest["settings"] | request
-        if known := self._known.get(matching.key(request)):
-            return replace(known, request=request)
+        known = self._known.get(matching.key(request))
+        return known and replace(known, request=request)
+
+    def answer(self, request: Json) -> Exchange:
+        if known := self.find(request):
+            return known
+        request = self.manifest["settings"] | request
         if self._live:
             return self._keep(self._live.answer(request))
         recorded = (exchange.request for exchange in self._known.values())

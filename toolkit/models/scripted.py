@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -44,6 +45,28 @@ class Scripted(Model):
             numbered = [{"id": f"call_{next(self._ids)}", "type": "function"} | c for c in wanted]
             message["tool_calls"] = numbered
         ending = "tool_calls" if wanted else "stop"
+        ending = message.pop("finish_reason", ending)
+        if request.get("stream"):
+            return Exchange(request, {"chunks": _chunks(message, ending, request)})
         return Exchange(
             request, {"choices": [{"index": 0, "message": message, "finish_reason": ending}]}
         )
+
+
+def _chunks(message: Json, ending: str, request: Json) -> list[Json]:
+    """The message as a stream: its text in fragments, then each call's head and fragments."""
+
+    def fragments(text: str | None) -> list[str]:
+        return re.findall(".{1,5}", text or "", re.DOTALL)
+
+    deltas: list[Json] = [{"role": "assistant", "content": None}]
+    deltas += [{"content": text} for text in fragments(message.get("content"))]
+    for index, call in enumerate(message.get("tool_calls") or []):
+        pieces = [call | {"function": call["function"] | {"arguments": ""}}]
+        pieces += [{"function": {"arguments": f}} for f in fragments(call["function"]["arguments"])]
+        deltas += [{"tool_calls": [{"index": index} | piece]} for piece in pieces]
+    choices: list[list[Json]] = [[{"index": 0, "delta": delta, "finish_reason": None}] for delta in deltas]
+    choices.append([{"index": 0, "delta": {}, "finish_reason": ending}])
+    choices += [[]] * bool((request.get("stream_options") or {}).get("include_usage"))
+    envelope = {"id": "chatcmpl-0", "object": "chat.completion.chunk", "created": 0}
+    return [envelope | {"model": "scripted", "choices": each} for each in choices]

@@ -1,0 +1,78 @@
+"""Lessons 7 and 8: what error messages, date handling and the keyword fallback each buy."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from toolkit.errors import ToolError
+from toolkit.evaluation import APPROACHES, Approach, evaluate, load_cases
+from toolkit.models import Model
+from toolkit.reference import Native, Tool, run_agent
+from toolkit.reference.calls import Json, is_error
+from toolkit.reference.execution import invoke
+from toolkit.studies.common import each_tool, only
+from toolkit.world import SYSTEM
+
+UNDATED = SYSTEM.partition(" Today is")[0]
+TERSE = "Invalid arguments."
+
+
+def _no_format(tool: Tool) -> dict[str, Any]:
+    properties = {
+        name: p | {"description": p["description"].replace(" as YYYY-MM-DD", "")}
+        if "description" in p
+        else p
+        for name, p in tool.parameters["properties"].items()
+    }
+    return {"parameters": tool.parameters | {"properties": properties}}
+
+
+async def _tersely(tool: Tool, arguments: Json) -> Any:
+    try:
+        return await invoke(tool, arguments)
+    except ToolError:
+        raise ToolError(TERSE) from None
+
+
+_uninformed = partial(Approach, Native(), system=UNDATED, registry=each_tool(_no_format))
+DATE_HANDLING = {
+    "nothing": _uninformed(),
+    "format and today": APPROACHES["native"],
+    "dates written out": Approach(Native(), only("dates")),
+}
+ERROR_WORDING = {
+    "says only that it failed": _uninformed(loop=partial(run_agent, run=_tersely)),
+    "says what to change": _uninformed(),
+}
+
+
+def _on_dates(model: Model, arms: dict[str, Approach]) -> pd.DataFrame:
+    runs = evaluate(model, load_cases("dates"), arms)
+    results = [[m["content"] for m in ms if m["role"] == "tool"] for ms in runs.messages]
+    return runs.assign(parameter_error=[any(map(is_error, found)) for found in results])
+
+
+def date_handling(model: Model) -> pd.DataFrame:
+    """Forty questions about a relative day, with more and more help for the model."""
+    return _on_dates(model, DATE_HANDLING)
+
+
+def error_wording(model: Model) -> pd.DataFrame:
+    """The same questions with no help, so that the first call tends to fail, and two wordings."""
+    return _on_dates(model, ERROR_WORDING)
+
+
+def missed_calls(model: Model) -> pd.DataFrame:
+    """The test cases that need a tool, with and without the keyword fallback. A call is missed
+    when a tool that the case needs never ran."""
+    arms = {
+        "native": APPROACHES["native"],
+        "with fallback": Approach(Native(), only("missed_calls")),
+    }
+    cases = [case for case in load_cases("test") if case.calls]
+    runs = evaluate(model, cases, arms)
+    wanted = {case.id: {call.name for call in case.calls} for case in cases}
+    tried = [{event.name for event in log} for log in runs.ran]
+    missed = [not wanted[case] <= names for case, names in zip(runs.case, tried, strict=True)]
+    return runs.assign(missed_call=missed)
