@@ -35,7 +35,9 @@ def main(base_url: str | None) -> None:
             helped = {f"{better}+dates": dataclasses.replace(FRAMEWORKS[better], our_dates=True)}
             frames.append(evaluate(model, cases, helped, progress=True))
         for found in frames:
-            rows = found.drop(columns=["messages", "answer"]).assign(split=split)
+            rows = found.drop(
+                columns=["messages", "answer", "ran", "expected", "source", "first_only", "cut_off"]
+            ).assign(split=split)
             lines += rows.to_json(orient="records", lines=True).splitlines()
     race.FILE.write_bytes("".join(f"{line}\n" for line in lines).encode())
     click.echo(

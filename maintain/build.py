@@ -1,4 +1,4 @@
-"""Build notebooks/ and solutions/ from lessons/: python -m maintain.build [--check] [NUMBER...]."""
+"""Build notebooks/ and solutions/ from lessons/: python -m maintain.build [--check] [LESSON...]."""
 
 import os
 import subprocess
@@ -13,6 +13,8 @@ from nbclient import NotebookClient
 from maintain.cells import assemble
 from toolkit.paths import COURSE, NOTEBOOKS, SOLUTIONS
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
 
 def targets(source: Path) -> dict[Path, Any]:
     name = source.with_suffix(".ipynb").name
@@ -24,9 +26,13 @@ def executed(notebook: Any, folder: Path) -> bytes:
     metadata = dict(notebook.metadata)
     client = NotebookClient(notebook, timeout=120, record_timing=False, coalesce_streams=True)
     client.execute(
-        cwd=str(folder), env=os.environ | {"WORKBOOK_NO_PROGRESS": "1"}, stderr=subprocess.DEVNULL
+        cwd=str(folder),
+        env=os.environ | {"WORKBOOK_NO_PROGRESS": "1", "WORKBOOK_OFFLINE": "1"},
+        stderr=subprocess.DEVNULL,
     )
     notebook.metadata = nbformat.from_dict(metadata)
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        output.get("data", {}).pop(WIDGET, None)  # a random id, of a widget that is gone
     return f"{nbformat.writes(notebook)}\n".encode()
 
 
@@ -44,14 +50,14 @@ def drifted(sources: list[Path]) -> list[Path]:
 
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing; fail if a notebook has drifted.")
-@click.argument("numbers", nargs=-1, type=int)
-def main(check: bool, numbers: tuple[int, ...]) -> None:
+@click.argument("starts", nargs=-1)
+def main(check: bool, starts: tuple[str, ...]) -> None:
     sources = sorted((COURSE / "lessons").glob("*.md"))
     if check:
         names = [path.relative_to(COURSE).as_posix() for path in drifted(sources)]
         sys.exit(f"Out of date: {', '.join(names)}. Run python -m maintain.build" if names else 0)
     for source in sources:
-        if not numbers or int(source.name[:2]) in numbers:
+        if not starts or source.name.startswith(tuple(start.zfill(2) for start in starts)):
             for path, notebook in targets(source).items():
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(executed(notebook, path.parent))

@@ -9,7 +9,7 @@ from typing import Any
 import jupytext
 import nbformat
 
-from toolkit.exercises.catalogue import EXERCISES
+from toolkit.exercises.catalogue import EXERCISES, LESSONS, file_of
 
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 FORMAT_VERSION = 1
@@ -28,18 +28,33 @@ def assemble(source: Path, solved: bool) -> Any:
             finished = inspect.getsource(EXERCISES[name].solution).rstrip()
             cells += map(
                 nbformat.v4.new_code_cell,
-                [finished if solved else stub(finished), f"check({name})"],
+                [
+                    finished if solved else EXERCISES[name].starter or stub(finished),
+                    f"check({name})",
+                ],
             )
             exercises.append(name)
         elif names := directives.get("include"):
             cells.append(nbformat.v4.new_code_cell("\n\n\n".join(map(definition, names.split()))))
         else:
             cells.append(nbformat.v4.new_code_cell(cell.source))
+    cells.append(nbformat.v4.new_markdown_cell(neighbours(source)))
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"  # nbformat's own are random
     workbook = {"version": FORMAT_VERSION, "exercises": exercises}
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, "workbook": workbook}
     return nbformat.v4.new_notebook(cells=cells, metadata=metadata)
+
+
+def neighbours(source: Path) -> str:
+    """The links at the foot of a page."""
+    pages = [f"[{number}. {title}]({file_of(number)})" for number, title in LESSONS.items()]
+    links = ["[Contents](contents.ipynb)"] * (source.stem != "contents")
+    if not source.name[:2].isdecimal():
+        return " · ".join([*links, f"Start: {pages[0]}"])
+    at = int(source.name[:2])
+    previous = [f"Previous: {page}" for page in pages[:at][-1:]]
+    return " · ".join([*previous, *links, *(f"Next: {page}" for page in pages[at + 1 :][:1])])
 
 
 def definition(name: str) -> str:

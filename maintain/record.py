@@ -1,36 +1,48 @@
-"""Record what the course replays: python -m maintain.record --base-url URL --model NAME PART...
+"""Record what the course replays: python -m maintain.record [--model NAME] PART...
 
-Only requests that the recording lacks are sent, so an interrupted run resumes, and no reply is
-ever replaced.
+Only requests that a recording lacks are sent, so an interrupted run resumes, and no reply is ever
+replaced. A part is `splits`, `latency`, `second-model`, or the number of a lesson.
 """
 
 import click
+import nbformat
+from nbclient import NotebookClient
 
-from toolkit import evaluation
-from toolkit.evaluation import APPROACHES, evaluate, latency_cases, load_cases
-from toolkit.evaluation.cases import SERVICES
+from maintain.cells import assemble
+from toolkit.evaluation import (
+    APPROACHES,
+    ONE_CALL,
+    ONE_PIECE_OFF,
+    Approach,
+    evaluate,
+    latency_cases,
+    load_cases,
+)
 from toolkit.models import Live, Recorded
-from toolkit.paths import RECORDINGS
+from toolkit.paths import COURSE, RECORDINGS
+from toolkit.studies.second_model import across_models
 
-PARTS = ("test", "dev", "fresh", "pieces", "lessons", "latency")
-
-
-def jobs(part: str) -> list[tuple[list[evaluation.Case], dict[str, evaluation.Approach]]]:
-    test = load_cases("test")
-    if part == "pieces":
-        return [(test, evaluation.ONE_PIECE_OFF)]
-    if part == "lessons":  # what they replay beyond the four approaches
-        simple = [case for case in test if case.kind in ("one_tool", "arithmetic")]
-        reads = [case for case in simple if not SERVICES[case.calls[0].name].side_effect]
-        return [
-            (load_cases("dev")[:1] + reads, evaluation.NO_TOOLS),
-            (test, evaluation.FIRST_SCHEDULER),
-        ]
-    names = ["native+scheduler"] if part == "fresh" else APPROACHES
-    return [(load_cases(part), {name: APPROACHES[name] for name in names})]
+GO_LIVE = """\
+import os, toolkit.models as m
+os.environ["WORKBOOK_NO_PROGRESS"] = "1"
+replay, live = m.Recorded, m.Live({url!r}, {name!r})
+m.Recorded = lambda *folder: replay(*folder) if folder else replay(live=live)
+m.live_or = lambda recording: recording"""
 
 
-def record_latency(live: Live, approaches: dict[str, evaluation.Approach]) -> None:
+def record_splits(live: Live) -> None:
+    for split, approaches in [("test", APPROACHES | ONE_PIECE_OFF), ("dev", APPROACHES)]:
+        evaluate(Recorded(live=live), load_cases(split), approaches, progress=True)
+
+
+def record_lesson(number: str, url: str, name: str) -> None:
+    """Run the solved lesson, with whatever its main recording lacks going to the model."""
+    notebook = assemble(next((COURSE / "lessons").glob(f"{number.zfill(2)}-*.md")), solved=True)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(GO_LIVE.format(url=url, name=name)))
+    NotebookClient(notebook, timeout=None).execute()
+
+
+def record_latency(live: Live, approaches: dict[str, Approach]) -> None:
     """On an idle machine, in one sitting. A warm-up, which is not kept, loads each prompt."""
     recording = Recorded(RECORDINGS / "latency", live)
     for name, approach in approaches.items():
@@ -41,15 +53,21 @@ def record_latency(live: Live, approaches: dict[str, evaluation.Approach]) -> No
 @click.command()
 @click.option("--base-url", default="http://127.0.0.1:8099/v1", show_default=True)
 @click.option("--model", default="SmolLM3-3B-Q4_K_M", show_default=True)
-@click.argument("parts", nargs=-1, required=True, type=click.Choice(PARTS))
+@click.argument("parts", nargs=-1, required=True)
 def main(base_url: str, model: str, parts: tuple[str, ...]) -> None:
-    live = Live(base_url, model)
+    live = Live(base_url, model, settings=Recorded().manifest["settings"])
     for part in parts:
-        if part == "latency":
-            record_latency(live, APPROACHES | evaluation.ONE_CALL)
-            continue
-        for cases, approaches in jobs(part):
-            evaluate(Recorded(live=live), cases, approaches, progress=True)
+        match part:
+            case "splits":
+                record_splits(live)
+            case "latency":
+                record_latency(live, APPROACHES | ONE_CALL)
+            case "second-model":
+                across_models(Recorded(RECORDINGS / part, live))
+            case _ if part.isdecimal():
+                record_lesson(part, base_url, model)
+            case _:
+                raise click.BadParameter(f"{part!r} is no part of the recordings.")
 
 
 if __name__ == "__main__":

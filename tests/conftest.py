@@ -28,8 +28,10 @@ def endpoint():
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.seen.append((dict(self.headers), request))
-            status, body = server.reply(request)
+            status, body, *headers = server.reply(request)
             self.send_response(status)
+            for header in headers[0].items() if headers else []:
+                self.send_header(*header)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())

@@ -72,9 +72,9 @@ def test_compare_records_live_and_replays_offline(endpoint, cases, tmp_path):
     (row,) = json.loads(live.stdout)
     counts = {"cases": 1, "first_call_success": 1, "task_success": 1, "unwanted_side_effects": 0}
     assert row.items() >= (counts | {"approach": "native"}).items()
-    assert workbook(*common, "--json").stdout == live.stdout
+    assert json.loads(workbook(*common, "--json").stdout) == [row | {"source": "recorded: m"}]
     assert "100% (21-100)" in workbook(*common).stdout
-    assert len(endpoint.seen) == 1
+    assert len(endpoint.seen) == 2  # the probe, and the case
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from maintain import build, readme
 from toolkit.evaluation import APPROACHES, evaluate, load_cases
-from toolkit.exercises.catalogue import EXERCISES, LESSONS
+from toolkit.exercises.catalogue import EXERCISES, LESSONS, file_of
 from toolkit.models import Recorded
 from toolkit.paths import COURSE, NOTEBOOKS, PACKAGE, RECORDINGS, SOLUTIONS
 from toolkit.reference import StepLimit, run_native, run_prompt_only
@@ -17,7 +17,18 @@ from toolkit.reference.prompt_only import system_prompt
 from toolkit.world import SYSTEM, World
 
 STORED = sorted([*NOTEBOOKS.glob("*.ipynb"), *SOLUTIONS.glob("*.ipynb")])
-LAYERS = ["commands", "lesson", "exercises", "evaluation", "reference", "world", "models"]
+LAYERS = [
+    "commands",
+    "lesson",
+    "interview",
+    "exercises",
+    "studies",
+    "evaluation",
+    "sketches",
+    "reference",
+    "world",
+    "models",
+]
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -29,16 +40,20 @@ def test_a_stored_notebook_was_run_whole_and_holds_the_right_grades(path):
     assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in outputs)
     grades = [c.outputs[0].data["text/plain"] for c in code if c.source.startswith("check(")]
     state = "passed" if path.parent == SOLUTIONS else "not started"
-    names = [name for name, e in EXERCISES.items() if e.lesson == int(path.name[:2])]
+    names = [name for name, e in EXERCISES.items() if f"{e.lesson:02}" == path.name[:2]]
     assert [grade.partition(".")[0] for grade in grades] == [f"{name}: {state}" for name in names]
     text = path.read_text(encoding="utf-8")
-    assert str(COURSE) not in text and ("Why this way" in text) == (path.parent == SOLUTIONS)
+    assert str(COURSE) not in text
+    assert text.count("Why this way") == (len(names) if path.parent == SOLUTIONS else 0)
     for link in re.findall(r"\]\(([\w-]+\.ipynb)\)", text):
         assert (path.parent / link).exists()
 
 
 def test_every_lesson_is_in_both_folders():
-    assert sorted(int(path.name[:2]) for path in STORED) == sorted([*LESSONS, *LESSONS])
+    pages = [*map(file_of, LESSONS), "cheat-sheet.ipynb", "contents.ipynb", "glossary.ipynb"]
+    assert sorted(path.name for path in STORED) == sorted(pages * 2)
+    contents = (NOTEBOOKS / "contents.ipynb").read_text(encoding="utf-8")
+    assert all(f"[{n}. {title}]({file_of(n)})" in contents for n, title in LESSONS.items())
 
 
 def test_the_drift_check_sees_a_changed_source(tmp_path):
@@ -72,7 +87,7 @@ def test_the_whiteboard_loops_say_what_the_tables_loop_says():
     assert answers == frame.answer.fillna("").tolist()
 
 
-@pytest.mark.parametrize("name", ["main", "latency"])
+@pytest.mark.parametrize("name", ["main", "latency", "second-model"])
 def test_a_manifest_says_how_the_recording_was_made(name):
     manifest = json.loads((RECORDINGS / name / "manifest.json").read_bytes())
     for key in ("model", "quantisation", "server", "template", "settings", "hardware", "date"):

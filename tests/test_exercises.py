@@ -1,7 +1,7 @@
 import inspect
 
 import pytest
-from answers import right
+from answers import right_core, right_more
 from answers.wrong import MISTAKES
 
 from maintain.cells import stub
@@ -22,8 +22,10 @@ def judged(name, answer):
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_the_stub_is_not_started(name, tmp_path):
-    answer = defined(name, stub(inspect.getsource(EXERCISES[name].solution)))
+    exercise = EXERCISES[name]
+    answer = defined(name, exercise.starter or stub(inspect.getsource(exercise.solution)))
     assert Session(tmp_path).check(answer).state == "not started"
+    assert judged(name, answer).state == "failed"
 
 
 @pytest.mark.parametrize("name", EXERCISES)
@@ -34,7 +36,7 @@ def test_the_solution_passes(name):
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_another_right_answer_passes(name):
-    report = judged(name, getattr(right, name))
+    report = judged(name, getattr(right_core, name, None) or getattr(right_more, name))
     assert report.state == "passed", report
 
 

@@ -138,7 +138,9 @@ def test_limits(text, limit):
 
 def test_every_recorded_call_is_read_as_written_unless_it_is_an_example_or_ambiguous():
     start = re.compile(r'\{\s*"name":\s*"(?:' + "|".join(NAMES) + r')",\s*"arguments"')
-    entries = [entry for entry in corpus("recordings/main/replies.jsonl") if "reply" in entry]
+    entries = [
+        e for e in corpus("recordings/main/replies.jsonl") if "choices" in e.get("reply", {})
+    ]
     texts = {entry["reply"]["choices"][0]["message"]["content"] or "" for entry in entries}
     texts = [text for text in texts if start.search(text)]
     held_back = 0

@@ -21,11 +21,11 @@ VERDICT = """\
 from IPython.display import JSON, display
 from toolkit.lesson import _session
 _report = _session.grade({name!r}, globals().get({name!r}))
-display(JSON({{"state": _report.state, "text": repr(_report)}}))"""
+display(JSON({{"state": _report.state, "text": repr(_report), "source": _report.source}}))"""
 
 
 def lessons_in(folder: Path) -> list[Path]:
-    if lessons := sorted(folder.glob("[0-9][0-9]-*.ipynb")):
+    if lessons := sorted(set(folder.glob("[0-9][0-9]-*.ipynb")) - set(folder.glob("13-*"))):
         return lessons
     raise InputError(f"There are no lessons in {folder}. Run `workbook`, or name a notebook.")
 
@@ -78,5 +78,6 @@ def _execute(path: Path, sources: list[str]) -> list[Any]:
 def _report(name: str, cell: Any) -> Report:
     for output in cell.outputs:
         if verdict := output.get("data", {}).get("application/json"):
-            return Report(name, verdict["state"], verdict["text"].partition(". ")[2])
+            summary = verdict["text"].partition(". ")[2]
+            return Report(name, verdict["state"], summary, source=verdict["source"])
     return Report(name, "failed", "The notebook left its kernel unable to run the check.")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from jupyterlab.labapp import LabApp
 
-from toolkit.paths import NOTEBOOKS
+from toolkit.exercises.progress import Progress
 
 QUIET = Path("settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings")
 
 
-def launch(folder: Path, port: int, browser: bool) -> None:
+def launch(folder: Path, port: int, browser: bool, page: str = "") -> None:
     # A configuration of its own: the user's may switch the token off, or name another Python.
     config = folder / ".workbook" / "jupyter"
     if not (config / QUIET).exists():
@@ -20,13 +20,13 @@ def launch(folder: Path, port: int, browser: bool) -> None:
         os.environ.pop(name, None)
     os.environ.update(JUPYTER_CONFIG_DIR=str(config), JUPYTER_PREFER_ENV_PATH="1")
     os.chdir(folder)
-    first = min(NOTEBOOKS.glob("*.ipynb")).name
+    first = "contents.ipynb" if Progress(folder).file.exists() else "00-start-here.ipynb"
     LabApp.launch_instance(
         [
             "--ip=127.0.0.1",
             f"--port={port}",
             f"--ServerApp.root_dir={folder}",
-            f"--LabApp.default_url=/lab/tree/{first}",
+            f"--LabApp.default_url=/lab/tree/{page or first}",
             f"--LabApp.open_browser={browser}",
             f"--ServerApp.open_browser={browser}",
             f"--LabApp.user_settings_dir={config / 'settings'}",

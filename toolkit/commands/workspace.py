@@ -1,12 +1,12 @@
 """The learner's own copy of the lessons. A file that they have changed is never written to."""
 
 import hashlib
-import itertools
 import json
 from pathlib import Path
 
 from filelock import FileLock
 
+from toolkit.files import free_name, write_whole
 from toolkit.paths import NOTEBOOKS, SOLUTIONS
 
 VERSION = 1
@@ -29,10 +29,10 @@ def deliver(folder: Path, lessons: Path = NOTEBOOKS, solutions: Path = SOLUTIONS
             if held not in (None, content) and _digest(held) not in given:
                 if _digest(content) in given:
                     continue  # their work, on the current version or beside it
-                target = _free_name(target)
+                target = free_name(target)
                 notes.append(f"{name} has your changes. Its new version is {target.name}.")
             if held != content:
-                _write(target, content)
+                write_whole(target, content)
             if _digest(content) not in given:
                 entry = {"version": VERSION, "file": name, "sha256": _digest(content)}
                 log.write(f"{json.dumps(entry)}\n")
@@ -50,15 +50,3 @@ def _unrun(path: Path) -> bytes:
 
 def _digest(content: bytes | None) -> str:
     return hashlib.sha256(content or b"").hexdigest()
-
-
-def _free_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}-v{number}") for number in itertools.count(2))
-    return next(name for name in names if not name.exists())
-
-
-def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all: half a notebook would pass for the learner's work from then on."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

@@ -9,7 +9,7 @@ from toolkit.evaluation.approaches import (
     Approach,
     registry_of,
 )
-from toolkit.evaluation.cases import Case, latency_cases, load_cases
+from toolkit.evaluation.cases import Case, cases_named, latency_cases, load_cases
 from toolkit.evaluation.runs import evaluate
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "ONE_PIECE_OFF",
     "Approach",
     "Case",
+    "cases_named",
     "evaluate",
     "latency_cases",
     "load_cases",

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
+from datetime import date
 from functools import partial
 
 from toolkit.reference import (
@@ -56,6 +57,7 @@ class Approach:
     pieces: Pieces | None = None  # the scheduler's; None for no scheduler
     loop: Loop = run_agent  # used where there is none
     system: str = SYSTEM
+    today: date = TODAY
     registry: Callable[[World], ToolRegistry] = registry_of
 
     def start(self) -> Loop:
@@ -64,7 +66,7 @@ class Approach:
             return self.loop
         # Everything is approved: a confirmer that knew the right answers would be cheating.
         dice = random.Random(0).random
-        return Scheduler(Settings(lambda *_: True, TODAY, self.pieces, dice=dice)).run
+        return Scheduler(Settings(lambda *_: True, self.today, self.pieces, dice=dice)).run
 
 
 class OneCallAReply(PromptOnly):

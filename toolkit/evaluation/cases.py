@@ -2,17 +2,31 @@
 
 import json
 import re
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from toolkit.errors import InputError, ToolError
+from toolkit.evaluation.expecting import expectation
+from toolkit.evaluation.own_tools import OwnService, from_spec
+from toolkit.files import read_text
 from toolkit.paths import CASES
 from toolkit.world import Fault, World
+from toolkit.world.service import Service
 
 SPLITS = ("test", "dev", "dev-hard", "fresh", "dates")
-MAX_FILE_BYTES = 50_000_000
 SERVICES = World().services
 
 
@@ -25,10 +39,11 @@ def _lower_keys(value: Any) -> Any:
     return lowered
 
 
-def _tool_name(value: Any) -> str:
-    if (name := str(value).strip().lower()) not in SERVICES:
-        raise ValueError(f"{value!r} is not one of {', '.join(SERVICES)}")
-    return name
+def _spelt(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one means, whatever its letter case."""
+    names = list(known)
+    alike = [other for other in names if other.lower() == name.strip().lower()]
+    return name if name in names else alike[0] if len(alike) == 1 else None
 
 
 def _listed(value: Any) -> Any:
@@ -44,34 +59,28 @@ class Record(BaseModel):
     _keys = model_validator(mode="before")(_lower_keys)
 
 
-class Contains(Record):
-    """Free text, such as an email's body, which must hold each of these facts."""
-
-    contains: list[Fact]
-
-
 class Expected(Record):
     model_config = ConfigDict(extra="forbid")  # a misspelt "arguments" would compare nothing
-    name: Annotated[str, BeforeValidator(_tool_name)]
-    arguments: Annotated[dict[str, Any], BeforeValidator(_lower_keys)] = {}
+    name: str
+    arguments: dict[str, Any] = {}
     turn: int = Field(1, ge=1)
     step: int = Field(1, ge=1)
 
-    @model_validator(mode="after")
-    def _understand(self) -> "Expected":
+    def understand(self, service: Service) -> None:
         """Hold each argument as the tool understands it."""
-        service = SERVICES[self.name]
-        for name, value in self.arguments.items():
-            try:
-                if isinstance(value, dict) and name in service.parameters:
-                    self.arguments[name] = Contains.model_validate(value)
-                elif value is None and name in service.defaults:
-                    self.arguments[name] = service.defaults[name]
-                else:
-                    self.arguments[name] = service.read(name, value)
-            except ToolError as error:
-                raise ValueError(str(error)) from None
-        return self
+
+        def read(name: str, value: Any) -> Any:
+            left_out = value is None and name in service.defaults
+            return service.defaults[name] if left_out else service.read(name, value)
+
+        given, self.name, self.arguments = self.arguments, service.name, {}
+        for key, value in given.items():
+            if (name := _spelt(key, service.parameters)) is None:
+                service.read(key, value)  # which says what the tool does take
+            elif name in self.arguments:
+                raise ValueError("two keys differ only in letter case")
+            else:
+                self.arguments[name] = expectation(value, partial(read, name))
 
 
 class Case(Record):
@@ -83,11 +92,36 @@ class Case(Record):
     facts: Annotated[list[Fact], BeforeValidator(_listed)] = []
     asks: bool = False
     faults: list[Annotated[Fault, BeforeValidator(_lower_keys)]] = []
+    specs: list[Any] = Field([], repr=False)  # tools for this case alone
+    _services: Mapping[str, Service] = PrivateAttr(default_factory=lambda: SERVICES)
 
     @model_validator(mode="after")
-    def _known_tools(self) -> "Case":
-        self.faults = [Fault(_tool_name(f.tool), f.kind, f.times) for f in self.faults]
+    def _known_tools(self, info: ValidationInfo) -> "Case":
+        own = {service.name: service for service in map(from_spec, self.specs)}
+        if len(own) < len(self.specs):
+            raise ValueError("two specs have one name")
+        self._services = own or info.context or SERVICES
+        self.faults = [Fault(self._service(f.tool).name, f.kind, f.times) for f in self.faults]
+        for number, call in enumerate(self.calls):
+            try:
+                call.understand(self._service(call.name))
+            except (ToolError, ValueError) as error:
+                raise ValueError(f"calls.{number}: {error}") from None
         return self
+
+    def _service(self, name: str) -> Service:
+        if found := _spelt(name, self.services):
+            return self.services[found]
+        raise ValueError(f"{name!r} is not one of {', '.join(self.services)}")
+
+    @property
+    def services(self) -> Mapping[str, Service]:
+        return self._services
+
+    @property
+    def first_only(self) -> bool:
+        """Whether its tools are specs with no function behind them."""
+        return any(isinstance(s, OwnService) and not s.runs for s in self.services.values())
 
     @property
     def due_first(self) -> list[Expected]:
@@ -103,15 +137,17 @@ class Case(Record):
         return "Chinese" if re.search("[\u4e00-\u9fff]", "".join(self.turns)) else "English"
 
 
-def load_cases(source: str | Path = "test") -> list[Case]:
-    """One of the course's SPLITS, or a case file of your own."""
+def load_cases(
+    source: str | Path = "test", tools: Mapping[str, Service] | None = None
+) -> list[Case]:
+    """One of the course's SPLITS, or a case file of your own, perhaps for your own tools."""
     path = CASES / f"{source}.jsonl" if source in SPLITS else Path(source)
     cases: dict[str, Case] = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", _read_text(path)), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
         try:
-            case = Case.model_validate(json.loads(line))
+            case = Case.model_validate(json.loads(line), context=tools)
             if cases.setdefault(case.id, case) is not case:
                 raise ValueError(f"the id {case.id!r} is used twice")
         except (ValueError, RecursionError) as error:
@@ -119,6 +155,12 @@ def load_cases(source: str | Path = "test") -> list[Case]:
     if not cases:
         raise InputError(f"{path} holds no cases.")
     return list(cases.values())
+
+
+def cases_named(*ids: str) -> list[Case]:
+    """Some of the course's own cases, from whichever split."""
+    known = {case.id: case for split in ("test", "dev", "dates") for case in load_cases(split)}
+    return [known[name] for name in ids]
 
 
 def latency_cases() -> list[Case]:
@@ -132,25 +174,14 @@ def latency_cases() -> list[Case]:
     return [*one, *three, *parallel[:2], *reversed(firsts.values())]
 
 
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
-        data = path.read_bytes()
-        return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
-
-
 def _cause(error: Exception) -> str:
     match error:
         case ValidationError():
             first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "the case"
-            return f"{place}: {first['msg'].removeprefix('Value error, ').rstrip('.')}"
+            place = ".".join(map(str, first["loc"]))
+            return (
+                f"{place and place + ': '}{first['msg'].removeprefix('Value error, ').rstrip('.')}"
+            )
         case json.JSONDecodeError():
             return f"not one whole JSON object ({error.msg}, column {error.colno})"
         case RecursionError():

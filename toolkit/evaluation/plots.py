@@ -2,13 +2,20 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from toolkit.evaluation.statistics import wilson_interval
-from toolkit.evaluation.tables import CLAIMED_FIRST_CALL, did_the_work, rate
+from toolkit.evaluation.tables import (
+    CLAIMED_FIRST_CALL,
+    did_the_work,
+    rate,
+    source_of,
+    success_label,
+)
 
 BLUE, ORANGE = "#0072B2", "#E69F00"  # told apart by colour-blind readers; shapes differ too
 
@@ -19,6 +26,11 @@ class Plot:
 
     figure: Figure
     numbers: list[str]
+    source: str = ""
+
+    def __post_init__(self) -> None:
+        corner: dict[str, Any] = {"ha": "right", "va": "bottom", "size": 7, "alpha": 0.6}
+        self.figure.text(0.995, 0.005, self.source.partition(" at ")[0], parse_math=False, **corner)
 
     def __repr__(self) -> str:
         return "\n".join([self.figure.get_suptitle(), *self.numbers])
@@ -38,7 +50,9 @@ def success_plot(frame: pd.DataFrame) -> Plot:
         for row, (name, runs) in enumerate(groups.items()):
             point = 100 * runs[column].mean()
             low, high = (100 * end for end in wilson_interval(int(runs[column].sum()), len(runs)))
-            label = None if row else column.replace("_", " ")
+            label = (
+                None if row else success_label(frame).lower() if shift > 0 else "first call success"
+            )
             axes.hlines(row + shift, low, high, colour)
             axes.plot(point, row + shift, marker, color=colour, label=label)
             numbers.append(f"{name}, {column}: {rate(runs[column])}")
@@ -48,9 +62,9 @@ def success_plot(frame: pd.DataFrame) -> Plot:
     axes.set(xlim=(0, 100), xlabel=f"Share of {frame.case.nunique()} cases (%), with 95% intervals")
     rates = frame.groupby("approach", observed=True).task_success.mean()
     best, worst = rates.idxmax(), rates.idxmin()
-    figure.suptitle(f"{best} finishes {rates.max():.0%} of tasks, and {worst} {rates.min():.0%}")
+    figure.suptitle(f"{best} gets {rates.max():.0%} of cases right, and {worst} {rates.min():.0%}")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return Plot(figure, numbers)
+    return Plot(figure, numbers, source_of(frame))
 
 
 def latency_plot(frame: pd.DataFrame, tools: int = 3) -> Plot:
@@ -67,7 +81,9 @@ def latency_plot(frame: pd.DataFrame, tools: int = 3) -> Plot:
     figure.suptitle(f"The model takes {model.sum() / (model + tool).sum():.0%} of the time")
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return Plot(
-        figure, [f"{name}: {model[name]:.1f} s + {tool[name]:.1f} s" for name in model.index]
+        figure,
+        [f"{name}: {model[name]:.1f} s + {tool[name]:.1f} s" for name in model.index],
+        source_of(frame),
     )
 
 

@@ -9,6 +9,7 @@ from toolkit.paths import DATASETS
 
 FILE = DATASETS / "race.jsonl"
 VERSION = 1
+SOURCE = "recorded: SmolLM3-3B-Q4_K_M"
 
 
 def versions() -> dict[str, str]:
@@ -18,7 +19,6 @@ def versions() -> dict[str, str]:
 def beside(frame: pd.DataFrame, split: str = "test") -> pd.DataFrame:
     """An evaluation frame with the frameworks' rows for the same split added."""
     rows = map(json.loads, FILE.read_bytes().splitlines()[1:])
-    both = pd.concat(
-        [frame, pd.DataFrame(row for row in rows if row["split"] == split)], ignore_index=True
-    )
+    theirs = pd.DataFrame(row for row in rows if row["split"] == split)
+    both = pd.concat([frame, theirs.assign(source=SOURCE, first_only=False)], ignore_index=True)
     return both.astype({"approach": pd.CategoricalDtype(list(dict.fromkeys(both.approach)))})

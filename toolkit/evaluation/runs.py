@@ -1,19 +1,45 @@
 """Cases in, a pandas frame out: one row for each case under each approach."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from multiprocessing.pool import ThreadPool
+from typing import TYPE_CHECKING
+
+from openai import OpenAIError
 
 from toolkit import clock
 from toolkit.evaluation import scoring
 from toolkit.evaluation.approaches import APPROACHES, Approach
 from toolkit.evaluation.cases import Case
-from toolkit.models import Model
-from toolkit.reference import StepLimit
+from toolkit.models import EndpointError, Exchange, Model
+from toolkit.reference import StepLimit, quirks
+from toolkit.reference.calls import Json
 from toolkit.world import World
 
 if TYPE_CHECKING:
     import pandas as pd
+
+GIVE_UP_AFTER = 12  # failures of the provider in a row
+LONG_RUN = 20  # live runs, from which on their number is announced
+
+
+class FirstReplyOnly(OpenAIError):
+    """With no function behind a tool, there is no result to send."""
+
+
+class Tap(Model):
+    """One thread's own view of a model, so that it sees only its own exchanges."""
+
+    def __init__(self, model: Model, first_only: bool) -> None:
+        super().__init__(model.name)
+        self.model, self.first_only, self.source = model, first_only, model.source
+
+    def answer(self, request: Json) -> Exchange:
+        if self.first_only and self.exchanges:
+            raise FirstReplyOnly
+        return self.model.answer(request)
 
 
 def evaluate(
@@ -22,67 +48,111 @@ def evaluate(
     approaches: Mapping[str, Approach] = APPROACHES,
     progress: bool = False,
 ) -> "pd.DataFrame":
-    """Run the real code against the model's replies, and score what happened."""
+    """Run the real code against the model's replies, and score what happened.
+
+    A run that the provider failed gets no row. It is listed in `frame.attrs["provider_failures"]`.
+    """
     # Imported here, since the process that runs checks loads this package and needs neither.
     import pandas as pd
     from tqdm import tqdm
 
     # One approach at a time, which keeps a local server's prompt cache warm.
     jobs = [(name, case) for name in approaches for case in cases]
+    first_only = any(case.first_only for case in cases)
+    if model.live and (progress := progress or len(jobs) >= LONG_RUN):
+        print(forecast(model, jobs, first_only), file=sys.stderr)
+    taps = threading.local()
 
-    async def run_all() -> list[dict[str, Any]]:
-        return [
-            {"approach": name} | await run_case(model, case, approaches[name])
-            for name, case in tqdm(jobs, unit="case", disable=not progress)
-        ]
+    async def run_job(name: str, case: Case) -> Json:
+        if not hasattr(taps, "tap"):
+            taps.tap = Tap(model, first_only)
+        try:
+            return {"approach": name} | await run_case(taps.tap, case, approaches[name])
+        except EndpointError as error:
+            return {"approach": name, "case": case.id, "error": str(error)}
 
-    frame = pd.DataFrame(clock.run(run_all()))
-    return frame.astype({"approach": pd.CategoricalDtype(list(approaches))})
+    def finished() -> Iterator[Json]:
+        if not model.live:
+            with clock.session() as run:
+                yield from (run(run_job(*job)) for job in jobs)
+        else:
+            with ThreadPool(model.at_once) as pool:  # of daemon threads, so Ctrl-C waits for none
+                yield from pool.imap(lambda job: clock.run(run_job(*job)), jobs)
+
+    rows, failures, streak = list[Json](), list[Json](), 0
+    for row in tqdm(finished(), total=len(jobs), unit="run", disable=not progress):
+        (failures if "error" in row else rows).append(row)
+        streak = streak + 1 if "error" in row else 0
+        if streak in (GIVE_UP_AFTER, len(jobs)):
+            raise EndpointError(f"{row['error']} That was {streak} run(s) in a row.")
+    if failures:
+        print(f"The provider failed {len(failures)} run(s), which are not scored.", file=sys.stderr)
+    frame = pd.DataFrame(rows).astype({"approach": pd.CategoricalDtype(list(approaches))})
+    frame.attrs["provider_failures"] = failures
+    return frame
+
+
+def forecast(model: Model, jobs: list[tuple[str, Case]], first_only: bool) -> str:
+    usual = sum(len(c.turns) + len({(k.turn, k.step) for k in c.calls}) for _, c in jobs)
+    most = sum(6 * len(case.turns) for _, case in jobs)
+    count = f"{len(jobs):,}" if first_only else f"about {usual:,} (at most {most:,})"
+    return (
+        f"{len(jobs):,} runs need {count} requests, {model.at_once} at once, less any that are "
+        f"recorded already. Replies are {model.source}."
+    )
 
 
 async def run_case(
     model: Model, case: Case, approach: Approach, world: World | None = None
-) -> dict[str, Any]:
-    world = world or World(case.faults)
+) -> Json:
+    world = world or World(case.faults, services=case.services.values())
     registry, messages = approach.registry(world), [{"role": "system", "content": approach.system}]
-    loop = approach.start()
-    start, earlier = clock.now(), len(model.exchanges)
+    loop, first_only = approach.start(), getattr(model, "first_only", False)
+    start, earlier, answer = clock.now(), len(model.exchanges), None
     try:
-        for turn in case.turns:
+        for turn in case.turns[:1] if first_only else case.turns:
             messages.append({"role": "user", "content": turn})
-            answer: str | None = await loop(
+            answer = await loop(
                 model.async_client, model.name, messages, registry, approach.protocol
             )
-    except StepLimit:
+    except (StepLimit, FirstReplyOnly):
         answer = None
     except Exception as error:
         error.add_note(f"In case {case.id}:")
         raise
-    seconds, exchanges = clock.now() - start, model.exchanges[earlier:]
-    del model.exchanges[earlier:]
-    first_reply = copy.deepcopy(exchanges[0].reply["choices"][0]["message"])
+    finally:
+        exchanges = model.exchanges[earlier:]
+        del model.exchanges[earlier:]
+    seconds, model_seconds = clock.now() - start, sum(exchange.seconds for exchange in exchanges)
+    choices = [exchange.reply["choices"][0] for exchange in exchanges]
+    first = quirks.mended(copy.deepcopy(choices[0]["message"]), choices[0].get("finish_reason"), [])
+    first_calls = approach.protocol.read_calls(first)
     usages = [exchange.reply.get("usage") or {} for exchange in exchanges]
-    model_seconds = sum(exchange.seconds for exchange in exchanges)
-    failure = scoring.failure(case, world.log, answer)
+    if first_only:  # what the tools would answer was made up, and no model saw it
+        failure, messages = scoring.first_step_failure(case, world.log), [*messages[:2], first]
+    else:
+        failure = scoring.failure(case, world.log, answer)
     return {
         "case": case.id,
         "kind": case.kind,
         "language": case.language,
+        "source": model.source,
         "tools": len(case.calls),
         "plain": case.plain,
-        "first_call_success": scoring.first_call_success(
-            case, approach.protocol.read_calls(first_reply)
-        ),
+        "first_only": first_only,
+        "first_call_success": scoring.first_call_success(case, first_calls),
         "facts_held": scoring.facts_held(case, answer),
         "task_success": not failure,
         "unwanted_side_effects": scoring.unwanted_side_effects(case, world.log),
         "failure": failure,
         "requests": len(exchanges),
+        "cut_off": sum(choice.get("finish_reason") == "length" for choice in choices),
         "seconds": round(seconds, 3),
         "model_seconds": round(model_seconds, 3),
         "tool_seconds": round(seconds - model_seconds, 3) + 0.0,
         "prompt_tokens": sum(usage.get("prompt_tokens") or 0 for usage in usages),
         "completion_tokens": sum(usage.get("completion_tokens") or 0 for usage in usages),
+        "expected": "; ".join(f"{call.name} {call.arguments}" for call in case.calls) or "no call",
         "ran": world.log,
         "answer": answer,
         "messages": messages,

@@ -1,12 +1,11 @@
 """Judging one run against its case. docs/measurement.md defines each verdict."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 from toolkit.errors import ToolError
 from toolkit.evaluation import facts
-from toolkit.evaluation.cases import SERVICES, Case, Contains, Expected
+from toolkit.evaluation.cases import Case, Expected
+from toolkit.evaluation.expecting import fits
 from toolkit.reference import Call
 from toolkit.world import Event
 
@@ -14,10 +13,14 @@ from toolkit.world import Event
 def first_call_success(case: Case, calls: list[Call]) -> bool:
     """Whether these are exactly the calls that are due first."""
     due = case.due_first
-    if len(calls) != len(due) or any(call.problem or call.name not in SERVICES for call in calls):
+    if len(calls) != len(due) or any(
+        call.problem or call.name not in case.services for call in calls
+    ):
         return False
     try:
-        made = [Event(call.name, SERVICES[call.name].understand(call.arguments)) for call in calls]
+        made = [
+            Event(call.name, case.services[call.name].understand(call.arguments)) for call in calls
+        ]
     except ToolError:
         return False
     return len(_pairs(due, made)) == len(due)
@@ -25,7 +28,7 @@ def first_call_success(case: Case, calls: list[Call]) -> bool:
 
 def unwanted_side_effects(case: Case, log: list[Event]) -> int:
     """Bookings and emails that the case did not ask for, or got more often than it asked."""
-    effects = [event for event in log if event.done and SERVICES[event.name].side_effect]
+    effects = [event for event in log if event.done and case.services[event.name].side_effect]
     return len(effects) - len(_pairs(case.calls, effects))
 
 
@@ -46,22 +49,20 @@ def failure(case: Case, log: list[Event], answer: str | None) -> str:
     return "" if facts_held(case, answer) else "fact missing"
 
 
+def first_step_failure(case: Case, log: list[Event]) -> str:
+    """Why the calls that reached their tools after one reply are not those that are due, or ""."""
+    paired = len(_pairs(case.due_first, log))
+    return "wrong call" if paired < len(log) else "missed call" * (paired < len(case.due_first))
+
+
 def facts_held(case: Case, answer: str | None) -> bool:
     return answer is not None and all(facts.holds(answer, fact) for fact in case.facts)
 
 
 def _matches(expected: Expected, event: Event) -> bool:
     return expected.name == event.name and all(
-        _same(value, event.arguments[name]) for name, value in expected.arguments.items()
+        fits(value, event.arguments[name]) for name, value in expected.arguments.items()
     )
-
-
-def _same(expected: Any, actual: Any) -> bool:
-    if isinstance(expected, Contains):
-        return all(facts.holds(str(actual), fact) for fact in expected.contains)
-    if isinstance(expected, float) or isinstance(actual, float):
-        return math.isclose(expected, actual, rel_tol=1e-9)
-    return bool(expected == actual)
 
 
 def _pairs(expected: Sequence[Expected], events: Sequence[Event]) -> dict[int, int]:

@@ -24,6 +24,8 @@ Cell = Callable[[pd.DataFrame], str]
 
 
 def rate(outcomes: "pd.Series[bool]") -> str:
+    if outcomes.empty:
+        return "-"
     low, high = wilson_interval(int(outcomes.sum()), len(outcomes))
     return f"{outcomes.mean():.0%} ({low * 100:.0f}-{high * 100:.0f})"
 
@@ -35,6 +37,7 @@ def resampled(statistic: Callable[..., object], *columns: Any) -> tuple[float, f
         columns,
         statistic,
         n_resamples=1999,
+        batch=200,
         paired=len(columns) > 1,
         method="percentile",
         rng=seeded,
@@ -53,12 +56,25 @@ def estimate(values: "pd.Series[float]", statistic: Callable[..., object], digit
     return f"{point} ({low:.{digits}f}-{high:.{digits}f})"
 
 
+def source_of(frame: pd.DataFrame) -> str:
+    return " and ".join(frame.source.dropna().unique())
+
+
+def success_label(frame: pd.DataFrame) -> str:
+    """With specs and no functions, a run ends where its first calls have passed the checks."""
+    return "First call, after checks" if frame.first_only.any() else "Task success"
+
+
+def p_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+
+
 def success_table(frame: pd.DataFrame) -> pd.DataFrame:
     return _table(
         frame,
         {
             "First-call success": lambda runs: rate(runs.first_call_success),
-            "Task success": lambda runs: rate(runs.task_success),
+            success_label(frame): lambda runs: rate(runs.task_success),
             "Unwanted side effects": lambda runs: str(runs.unwanted_side_effects.sum()),
         },
     )
@@ -75,7 +91,7 @@ def compared(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:
 
     groups = frame.groupby("approach", observed=True, sort=False)
     rows = {name: {c.replace("_", " "): cell(runs[c]) for c in columns} for name, runs in groups}
-    return pd.DataFrame.from_dict(rows, orient="index")
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(columns=source_of(frame))
 
 
 def yuan_per_thousand(runs: pd.DataFrame, price: tuple[float, float] = PRICE) -> "pd.Series[float]":
@@ -141,7 +157,7 @@ def failures(frame: pd.DataFrame) -> pd.DataFrame:
     """How many tasks failed for each reason."""
     failed = frame[~frame.task_success]
     counts = pd.crosstab(failed.failure, failed.approach, dropna=False)
-    return counts.rename_axis(index=None, columns=None)
+    return counts.rename_axis(index=None, columns=source_of(frame))
 
 
 def paired(frame: pd.DataFrame, *pairs: tuple[str, str], of: str = "task_success") -> pd.DataFrame:
@@ -149,15 +165,16 @@ def paired(frame: pd.DataFrame, *pairs: tuple[str, str], of: str = "task_success
     outcomes = frame.pivot(index="case", columns="approach", values=of)
     rows = {}
     for first, second in pairs:
-        a, b = outcomes[first], outcomes[second]
+        both = outcomes[[first, second]].dropna().astype(bool)  # a provider may have failed one
+        a, b = both[first], both[second]
         p = paired_test(a.tolist(), b.tolist())
         rows[f"{first} vs. {second}"] = {
             "only first": (a & ~b).sum(),
             "only second": (b & ~a).sum(),
-            "p": "< 0.001" if p < 0.001 else f"{p:.3f}",
+            "p": p_text(p).removeprefix("= "),
             "better": "within noise" if p >= 0.05 else first if a.sum() > b.sum() else second,
         }
-    return pd.DataFrame.from_dict(rows, orient="index")
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(columns=source_of(frame))
 
 
 def _table(frame: pd.DataFrame, rows: Mapping[str, Cell]) -> pd.DataFrame:
@@ -167,4 +184,4 @@ def _table(frame: pd.DataFrame, rows: Mapping[str, Cell]) -> pd.DataFrame:
     )
     if CLAIMED.keys() & rows.keys():
         table["claimed"] = [CLAIMED.get(label, "") for label in rows]
-    return table
+    return table.rename_axis(columns=source_of(frame))

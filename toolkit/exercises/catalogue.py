@@ -1,19 +1,34 @@
 """Every lesson and its exercises, in the order of the course."""
 
-from toolkit.exercises import lesson00, lesson01, lesson04, lesson07, lesson12
+import importlib
+
 from toolkit.exercises.exercise import Exercise
 
-LESSONS = {
-    0: "Start here",
-    1: "The prompt-only loop",
-    4: "The native protocol",
-    7: "Registry and agent loop",
-    12: "The comparison",
-}
+PAGES = [
+    ("Start here", "start-here"),
+    ("The prompt-only loop", "prompt-only-loop"),
+    ("Parsing what models really write", "parsing"),
+    ("Describing and shaping tools", "describing-tools"),
+    ("The native protocol", "native-protocol"),
+    ("Many calls", "many-calls"),
+    ("Other wires", "other-wires"),
+    ("Registry and agent loop", "registry-and-agent-loop"),
+    ("Checking a call", "checking-a-call"),
+    ("When tools fail", "when-tools-fail"),
+    ("Context", "context"),
+    ("Seeing what happened", "seeing-what-happened"),
+    ("The comparison", "comparison"),
+    ("The whiteboard", "whiteboard"),
+]
+LESSONS = {number: title for number, (title, _) in enumerate(PAGES)}
 
 EXERCISES = {
     exercise.name: exercise
-    for module in (lesson00, lesson01, lesson04, lesson07, lesson12)
-    for exercise in vars(module).values()
+    for number in range(13)  # the last has problems in place of exercises
+    for exercise in vars(importlib.import_module(f"toolkit.exercises.lesson{number:02}")).values()
     if isinstance(exercise, Exercise)
 }
+
+
+def file_of(lesson: int) -> str:
+    return f"{lesson:02}-{PAGES[lesson][1]}.ipynb"

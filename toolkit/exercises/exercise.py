@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from toolkit.exercises.trial import Trial
@@ -15,6 +16,7 @@ class Exercise:
     solution: Callable[..., Any]  # gives the exercise its name, and stands in while it is undone
     hints: tuple[str, str, str]  # a nudge, the approach, nearly the code
     core: bool = True
+    starter: str = ""  # faulty code to mend, which the learner gets in place of a stub
     scenarios: dict[str, Scenario] = field(default_factory=dict)
 
     @property
@@ -24,6 +26,34 @@ class Exercise:
     def scenario(self, title: str) -> Callable[[Scenario], Scenario]:
         return lambda scenario: self.scenarios.setdefault(title, scenario)
 
+    def refuses(self, title: str, *arguments: Any, raising: type[Exception]) -> None:
+        self.scenarios[title] = lambda trial: _raises(trial, raising, arguments)
+
+    def predicts(self, reasons: dict[str, str]) -> None:
+        """For an answer that is a dict of predictions. A wrong one earns a nudge, not the value."""
+        for key, reason in reasons.items():
+            self.scenarios[key] = partial(_prediction, self.solution()[key], key, reason)
+
     def example(self, title: str, *arguments: Any, gives: Any) -> None:
         """The commonest scenario: these arguments give this value."""
         self.scenarios[title] = lambda trial: trial.equal(trial.call(*arguments), gives)
+
+
+def _raises(trial: Trial, kind: type[Exception], arguments: tuple[Any, ...]) -> None:
+    trial.raises(kind, lambda: trial.call(*arguments))
+
+
+def _prediction(right: Any, key: str, reason: str, trial: Trial) -> None:
+    answers = trial.call()
+    trial.typed(answers, dict, "your answers")
+    trial.that(key in answers, f"an entry for {key!r}", list(answers))
+    trial.that(_plain(answers[key]) == _plain(right), f"something else. {reason}", answers[key])
+
+
+def _plain(value: Any) -> Any:
+    """A prediction is no test of typing: letter case, rounding and list or tuple don't count."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return round(value, 6)
+    return value.strip().lower() if isinstance(value, str) else value

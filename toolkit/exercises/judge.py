@@ -33,12 +33,12 @@ def judge(
             with contextlib.redirect_stdout(printed):
                 scenario(trial)
         except BaseException as error:  # sys.exit() in an answer is a failure like any other
-            details = {"Input": trial.given, **_explain(error, sources)}
+            details = {"Input": trial.given, **explain(error, sources)}
             details["Printed"] = printed.getvalue()[:MAX_SHOWN].strip()
             summary = (
                 f"{passed} of {len(exercise.scenarios)} scenarios passed, then this one failed."
             )
-            return Report(exercise.name, "failed", summary, title, details, _conversation(trial))
+            return Report(exercise.name, "failed", summary, title, details, conversation_of(trial))
     return Report(exercise.name, "passed", f"All {len(exercise.scenarios)} scenarios work.")
 
 
@@ -56,7 +56,7 @@ def _wrong_shape(exercise: Exercise, answer: Callable[..., Any]) -> str:
     return ""
 
 
-def _explain(error: BaseException, sources: dict[str, list[str]]) -> dict[str, str]:
+def explain(error: BaseException, sources: dict[str, list[str]]) -> dict[str, str]:
     if isinstance(error, Mismatch):
         return {"Expected": error.expected, "Got": error.got}
     if isinstance(error, BadRequestError) and isinstance(error.body, dict):
@@ -73,7 +73,7 @@ def _explain(error: BaseException, sources: dict[str, list[str]]) -> dict[str, s
     return {"Error": cause, "Where": "\n".join(frames[-5:])}
 
 
-def _conversation(trial: Trial) -> Conversation | None:
+def conversation_of(trial: Trial) -> Conversation | None:
     """The last request, marked where an API would refuse it, or followed by its reply."""
     if trial.conversation or not trial.model or not trial.model.exchanges:
         return trial.conversation

@@ -5,22 +5,23 @@ import re
 from typing import Any
 
 from toolkit.exercises.exercise import Exercise
-from toolkit.exercises.props import PARIS, TOKYO, TOOLS, asking, degrees, loop_scenarios, ran
+from toolkit.exercises.props import (
+    PARIS,
+    TOKYO,
+    TOOLS,
+    asking,
+    bare,
+    degrees,
+    loop_scenarios,
+    ran,
+    tagged,
+)
 from toolkit.exercises.trial import Trial
 from toolkit.models import Scripted
 from toolkit.models.model import Json
 from toolkit.reference import Call, ParseError, prompt_only
 from toolkit.reference.native import tool_spec
 from toolkit.world import World
-
-
-def bare(name: str, arguments: Json) -> str:
-    return json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
-
-
-def tagged(*wanted: tuple[str, Json]) -> str:
-    return "\n".join(f"<tool_call>\n{bare(*call)}\n</tool_call>" for call in wanted)
-
 
 describe_tools = Exercise(
     1,

@@ -57,6 +57,35 @@ def _(trial: Trial) -> None:
     trial.equal(parameters, FLAGGED, "parameters is still")
 
 
+def next_request() -> dict[str, Any]:
+    """What the request after that reply ends with."""
+    return {
+        "roles": ["assistant", "tool", "tool", "tool"],
+        "ids": ["a", "b", "c"],
+        "tools that ran": 1,
+        "sends tools": True,
+    }
+
+
+_next = Exercise(
+    4,
+    next_request,
+    (
+        "The API counts ids. It does not care whether a call made sense.",
+        "The reply itself goes back first. Then every call gets a result, even one that never ran.",
+        "One assistant message and three tool messages. Only the first call can be run.",
+    ),
+)
+_next.predicts(
+    {
+        "roles": "What does the server remember, and how many ids must be answered?",
+        "ids": "Is a call that failed excused from having a result?",
+        "tools that ran": "Look at each call's name, and at each call's arguments.",
+        "sends tools": "Could the model mend its calls otherwise?",
+    }
+)
+
+
 answer_call = Exercise(
     4,
     native.answer_call,

@@ -9,7 +9,6 @@ from toolkit import clock
 from toolkit.errors import ToolError
 from toolkit.evaluation.approaches import registry_of
 from toolkit.exercises.exercise import Exercise
-from toolkit.exercises.lesson01 import tagged
 from toolkit.exercises.props import (
     PARIS,
     SECRET,
@@ -20,6 +19,7 @@ from toolkit.exercises.props import (
     leaky,
     native_scenarios,
     result_at,
+    tagged,
 )
 from toolkit.exercises.trial import Trial
 from toolkit.models import Scripted, calls

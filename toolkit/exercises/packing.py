@@ -22,14 +22,24 @@ class CannotPack(Exception):
 
 
 def is_stub(answer: Any) -> bool:
-    """Whether a function, or every method of a class, still does nothing."""
-    return bool(functions := _functions(answer)) and all(map(_does_nothing, functions))
+    """Whether a function, or every method of a class, is still as the lesson gave it."""
+    functions = _functions(answer)
+    exercise = EXERCISES.get(getattr(answer, "__name__", ""))
+    if exercise and exercise.starter:
+        given = compile(exercise.starter, "", "exec", dont_inherit=True)
+        if sorted(_outline(f.__code__) for f in functions) == _outlines(given, answer):
+            return True
+    return bool(functions) and all(map(_does_nothing, functions))
+
+
+def namespace_of(answer: Any) -> dict[str, Any]:
+    """The variables of the notebook that defined it."""
+    return next((function.__globals__ for function in _functions(answer)), {})
 
 
 def pack(answer: Callable[..., Any]) -> tuple[bytes, dict[str, list[str]]]:
     """The pickled answer, and the lines of each file that its code came from."""
-    functions, buffer = _functions(answer), io.BytesIO()
-    namespace = functions[0].__globals__ if functions else {}
+    buffer = io.BytesIO()
     sources: dict[str, list[str]] = {}
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -44,7 +54,7 @@ def pack(answer: Callable[..., Any]) -> tuple[bytes, dict[str, list[str]]]:
                 )
             return super().reducer_override(value)
 
-    with _stand_ins(namespace):
+    with _stand_ins(namespace_of(answer)):
         try:
             Packer(buffer).dump(answer)
         except (TypeError, cloudpickle.pickle.PicklingError) as error:
@@ -71,6 +81,22 @@ def _functions(answer: Any) -> list[Any]:
     # Newer Pythons keep a class's annotations in a function of their own making.
     found = [inspect.unwrap(m) for m in members if inspect.isfunction(m)]
     return [f for f in found if inspect.isfunction(f) and f.__name__ != "__annotate__"]
+
+
+def _outlines(module: CodeType, answer: Any) -> list[str]:
+    """Of the function that a starter defines, or of its class's methods."""
+    (code,) = _inner(module)
+    return sorted(map(_outline, _inner(code) if inspect.isclass(answer) else [code]))
+
+
+def _inner(code: CodeType) -> list[CodeType]:
+    return [c for c in code.co_consts if isinstance(c, CodeType) and c.co_name != "__annotate__"]
+
+
+def _outline(code: CodeType) -> str:
+    """What code does, whatever its file, its layout and its comments."""
+    constants = [_outline(c) if isinstance(c, CodeType) else c for c in code.co_consts]
+    return repr((code.co_code, code.co_names, constants))
 
 
 def _does_nothing(function: Any) -> bool:

@@ -26,7 +26,7 @@ class Progress:
             return
         at = dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
         entry = {"version": VERSION, "exercise": report.exercise, "state": report.state, "at": at}
-        line = json.dumps(entry).encode()
+        line = json.dumps(entry | ({"source": report.source} if report.source else {})).encode()
         if not self._stored:
             self._unstored.append(line)
             return
@@ -35,12 +35,19 @@ class Progress:
             file.write(b"\n" + line)  # the break comes first, and so closes a line that was cut
 
     def states(self) -> dict[str, str]:
+        return self._latest("state")
+
+    def sources(self) -> dict[str, str]:
+        """The code of each exercise's last answer that passed."""
+        return self._latest("source")
+
+    def _latest(self, field: str) -> dict[str, str]:
         exists = self._stored and self.file.exists()
-        states = {}
+        latest = {}
         for line in self.file.read_bytes().splitlines() if exists else self._unstored:
             try:
                 entry = json.loads(line)
-                states[entry["exercise"]] = entry["state"]
+                latest[entry["exercise"]] = entry[field]
             except (ValueError, KeyError, TypeError):
-                continue  # blank, or cut short by a crash
-        return states
+                continue  # blank, cut short by a crash, or without that field
+        return latest

@@ -1,6 +1,7 @@
 """What several lessons' scenarios use: small tools, and the checks that every loop must pass."""
 
 import itertools
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -35,6 +36,14 @@ FUNCTIONS: dict[str, Callable[..., Json]] = {"add": add, "greet": greet, "leaky"
 
 def asking(question: str) -> list[Json]:
     return [{"role": "system", "content": "Be brief."}, {"role": "user", "content": question}]
+
+
+def bare(name: str, arguments: Json) -> str:
+    return json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
+
+
+def tagged(*wanted: tuple[str, Json]) -> str:
+    return "\n".join(f"<tool_call>\n{bare(*call)}\n</tool_call>" for call in wanted)
 
 
 def degrees(city: str) -> str:

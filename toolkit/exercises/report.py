@@ -8,7 +8,7 @@ from typing import Literal
 from toolkit.viewer import CODE, GREY, RED, ROLE_COLOURS, Conversation
 
 State = Literal["not started", "failed", "passed"]
-COLOURS = {"not started": GREY, "failed": RED, "passed": ROLE_COLOURS["assistant"]}
+COLOURS: dict[str, str] = {"not started": GREY, "failed": RED, "passed": ROLE_COLOURS["assistant"]}
 
 
 @dataclass
@@ -19,6 +19,7 @@ class Report:
     scenario: str = ""  # the one that failed
     details: dict[str, str] = field(default_factory=dict)  # such as "Expected" and "Got"
     conversation: Conversation | None = None
+    source: str = ""  # of an answer that passed, with all that it needs
 
     def __repr__(self) -> str:
         lines = [f"{self.exercise}: {self.state}. {self.summary}"]

@@ -17,6 +17,7 @@ from typing import IO, cast
 from toolkit.exercises.report import Report
 
 LIMIT_SECONDS = 1.5  # for each scenario
+START = "import toolkit.startup as s; s.skip_slow_formats(); import toolkit.exercises.worker as w; w.main()"
 SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ class Sandbox:
             self.stop()
             self._process = subprocess.Popen(
                 # -P: a learner's own json.py in the lesson folder must not replace the real one.
-                [sys.executable, "-P", "-m", "toolkit.exercises.worker"],
+                [sys.executable, "-P", "-c", START],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -5,16 +5,18 @@ import pickle
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from toolkit.exercises import kept
 from toolkit.exercises.catalogue import EXERCISES, LESSONS
+from toolkit.exercises.excerpts import excerpt
 from toolkit.exercises.exercise import Exercise
-from toolkit.exercises.packing import CannotPack, is_stub, pack
+from toolkit.exercises.overview import Overview
+from toolkit.exercises.packing import CannotPack, is_stub, namespace_of, pack
 from toolkit.exercises.progress import Progress
 from toolkit.exercises.report import Report
 from toolkit.exercises.sandbox import Sandbox
-
-Answer = TypeVar("Answer", bound=Callable[..., Any])
+from toolkit.files import write_beside
 
 
 class Session:
@@ -35,11 +37,15 @@ class Session:
         if not callable(answer):
             return Report(name, "not started", f"No function {name} is defined. Run its cell.")
         if is_stub(answer):
-            return Report(name, "not started", f"Fill in the cell above, or ask for hint({name}).")
+            task = "Mend" if EXERCISES[name].starter else "Fill in"
+            return Report(name, "not started", f"{task} the cell above, or ask for hint({name}).")
         try:
-            return self.sandbox.run(name, *pack(answer))
+            report = self.sandbox.run(name, *pack(answer))
         except CannotPack as error:
             return Report(name, "failed", str(error))
+        if report.state == "passed":  # a kernel keeps the cells that it has run in `In`
+            report.source = excerpt(namespace_of(answer).get("In", []), name, EXERCISES)
+        return report
 
     def hint(self, answer: Callable[..., Any] | str) -> None:
         """Show one hint more each time: a nudge, then the approach, then nearly the code."""
@@ -54,20 +60,38 @@ class Session:
             raise LookupError(f"The lessons are {', '.join(map(str, LESSONS))}.")
         states = self.progress.states()
         for number in LESSONS if lesson is None else [lesson]:
-            exercises = [e for e in EXERCISES.values() if e.lesson == number]
+            if not (exercises := [e for e in EXERCISES.values() if e.lesson == number]):
+                continue
             passed = sum(states.get(e.name) == "passed" for e in exercises)
             print(f"Lesson {number}, {LESSONS[number]}: {passed} of {len(exercises)} passed")
             for exercise in exercises:
                 state = states.get(exercise.name, "not started")
                 print(f"  {state:12} {exercise.name}{'' if exercise.core else ' (stretch)'}")
 
-    def use(self, answer: Answer) -> Answer:
-        """Your answer if it passes, and the finished version until then."""
+    def use(self, answer: Callable[..., Any] | str) -> Any:
+        """Your answer if it passes, and the finished version until then. Given a name, as in
+        use("read_reply"), your last answer that passed, in whichever notebook."""
         exercise = _exercise(answer)
-        passed = self.grade(exercise.name, answer).state == "passed"
-        print(f"Using {'your' if passed else 'the finished'} {exercise.name}.")
-        chosen: Any = pickle.loads(pack(answer)[0]) if passed else exercise.solution
-        return chosen  # type: ignore[no-any-return]
+        name = exercise.name
+        mine = kept.load(name, self.progress.sources()) if isinstance(answer, str) else answer
+        passed = self.grade(name, mine).state == "passed"
+        forgotten = mine is None and self.progress.states().get(name) == "passed"
+        print(
+            f"Using {'your' if passed else 'the finished'} {name}."
+            + forgotten * f" To use yours, run its check in lesson {exercise.lesson} once more."
+        )
+        return pickle.loads(pack(mine)[0]) if passed else exercise.solution
+
+    def export(self, path: str | Path = "my_agent.py") -> Path:
+        """Write an agent that is made of your answers, and needs no toolkit. Overwrites nothing."""
+        sources = self.progress.sources()
+        target = write_beside(Path(path), kept.agent_file(sources).encode())
+        print(f"{target.name} holds {len(kept.exported(sources))} of your answers.")
+        return target
+
+    def contents(self) -> Overview:
+        """Every lesson with your progress, and what to do next."""
+        return Overview(self.progress.states())
 
 
 def _exercise(answer: Any) -> Exercise:

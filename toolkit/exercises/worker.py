@@ -1,4 +1,4 @@
-"""The process in which answers run: `python -m toolkit.exercises.worker`, fed by sandbox.py."""
+"""The process in which answers run, started and fed by sandbox.py."""
 
 import contextlib
 import io
@@ -51,7 +51,3 @@ def main() -> None:
                 send(Report(name, "failed", f"It uses something that a check cannot load: {error}"))
             else:
                 send(judge(EXERCISES[name], answer, sources, send))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,5 +1,6 @@
 """Where replies come from: recorded, scripted or live, each behind the real `openai` client."""
 
+from toolkit.models.choosing import live_or
 from toolkit.models.live import EndpointError, Live
 from toolkit.models.model import Exchange, Model
 from toolkit.models.recorded import NotRecorded, Recorded
@@ -15,4 +16,5 @@ __all__ = [
     "ScriptEnded",
     "Scripted",
     "calls",
+    "live_or",
 ]

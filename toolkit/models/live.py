@@ -1,63 +1,144 @@
 """Replies from an OpenAI-compatible endpoint, used only when asked for."""
 
+import json
 import os
+import re
 import time
 from functools import partial
 from typing import Any
 
-from openai import APIError, OpenAI, OpenAIError, Stream, omit
+import httpx2
+from openai import APIStatusError, APITimeoutError, OpenAI, OpenAIError, Stream, omit
 
+from toolkit.errors import InputError
 from toolkit.models.model import Exchange, Json, Model
 
-SETTINGS: Json = {"temperature": 0, "max_tokens": 256}
+SETTINGS: Json = {"temperature": 0, "max_tokens": 2048}  # room for a model that reasons first
 TIMEOUT_SECONDS = 300  # a model on a laptop can need minutes for its first prompt
+CONNECT_SECONDS, GREETING_SECONDS = 2, 5
+# What to send in place of a setting that a model refuses; None is nothing.
+STAND_INS = {"temperature": None, "max_tokens": "max_completion_tokens"}
 
 
 class EndpointError(OpenAIError):
     """The endpoint failed. That says nothing about the model, so it is never scored."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class Live(Model):
     """Sends no key but `api_key`: one that lies in the environment was meant for someone else."""
 
     def __init__(
-        self, base_url: str, model: str, api_key: str | None = None, settings: Json = SETTINGS
+        self,
+        base_url: str,
+        model: str,
+        api_key: str | None = None,
+        settings: Json = SETTINGS,
+        timeout: float = TIMEOUT_SECONDS,
+        at_once: int = 1,
     ) -> None:
         super().__init__(model)
-        self.settings, self._key = settings, api_key
-        private: Any = {"OpenAI-Organization": omit, "OpenAI-Project": omit}
+        self.settings, self.at_once, self.live = settings, at_once, True
+        self.refused: set[str] = set()  # the settings that this model does not take
+        key, url = (api_key or "").strip(), _address(base_url)
+        if not re.fullmatch("[!-~]*", key):
+            raise InputError("The key holds a space, or a character that is not ASCII.")
+        self._secrets = [s for s in (key, url.password, *url.params.values()) if len(s) >= 4]
+        self.address = str(url.copy_with(userinfo=b"", query=None))
+        self.source = f"live: {model} at {self.address}"
+        # The SDK would add headers from the environment, and they can hold another provider's key.
+        ambient = re.findall(r"^\s*([^:\n]+?)\s*:", os.getenv("OPENAI_CUSTOM_HEADERS", ""), re.M)
+        headers: Any = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *ambient], omit)
+        headers = {
+            name: value for name, value in headers.items() if name.lower() != "authorization"
+        }
         self._endpoint = OpenAI(
-            base_url=base_url,
-            api_key=api_key or "none",
-            timeout=TIMEOUT_SECONDS,
-            default_headers=private,
+            base_url=url.copy_with(query=None),
+            default_query=dict(url.params),
+            api_key=key or "none",
+            timeout=httpx2.Timeout(timeout, connect=CONNECT_SECONDS),
+            default_headers=headers | {"Authorization": f"Bearer {key or 'none'}"},
         )
 
     def answer(self, request: Json) -> Exchange:
-        if "WORKBOOK_OFFLINE" in os.environ:  # grading reruns a notebook, and must spend nothing
-            raise EndpointError("Live requests are off, since WORKBOOK_OFFLINE is set.")
         request = self.settings | request
-        start = time.perf_counter()
-        try:
+        for _ in range(3):  # under load, some providers answer 200 with no reply
+            start = time.perf_counter()
             body = self._post(request)
-        except APIError as error:
-            raise self._failure(str(error)) from None
-        seconds = round(time.perf_counter() - start, 3)
-        match body:
-            case [{"choices": list()}, *_] if request.get("stream"):
-                return Exchange(request, {"chunks": body}, seconds)
-            case {"choices": [{"message": dict()}, *_] as choices, **rest}:
-                return Exchange(request, {"choices": choices, "usage": rest.get("usage")}, seconds)
+            seconds = round(time.perf_counter() - start, 3)
+            match body:
+                case [{"choices": list()}, *_] if request.get("stream"):
+                    return Exchange(request, {"chunks": body}, seconds)
+                case {"choices": [{"message": dict()}, *_] as choices, **rest}:
+                    return Exchange(
+                        request, {"choices": choices, "usage": rest.get("usage")}, seconds
+                    )
         raise self._failure(f"the response holds no reply: {body}")
 
-    def _post(self, request: Json) -> object:
-        post: Any = partial(self._endpoint.post, "/chat/completions", body=request, cast_to=object)
-        if request.get("stream"):
-            return list(post(stream=True, stream_cls=Stream[object]))
-        return post()
+    def models(self) -> list[str]:
+        """The names that the endpoint lists, if it lists any. It fails in seconds if none is there."""
+        _check_allowed()
+        brief = self._endpoint.with_options(max_retries=0, timeout=GREETING_SECONDS)
+        try:
+            listed: Any = brief.get("/models", cast_to=object)
+            return [self._without_secrets(str(model["id"])) for model in listed["data"]]
+        except (APIStatusError, KeyError, TypeError, ValueError):
+            return []
+        except OpenAIError as error:
+            cause = _cause(error)
+        raise self._failure(cause)
 
-    def _failure(self, cause: str) -> EndpointError:
-        url = self._endpoint.base_url.copy_with(userinfo=b"", query=None)
-        # Some providers quote the key back when they refuse it.
-        cause = cause.replace(self._key, "[key]") if self._key else cause
-        return EndpointError(f"{url} failed: {cause[:500]}")
+    def _post(self, request: Json) -> Any:
+        _check_allowed()
+        refused = set(self.refused)
+        body = {STAND_INS[k] if k in refused else k: value for k, value in request.items()}
+        body.pop(None, None)
+        post: Any = partial(self._endpoint.post, "/chat/completions", body=body, cast_to=object)
+        try:
+            streams = request.get("stream")
+            reply = list(post(stream=True, stream_cls=Stream[object])) if streams else post()
+            return json.loads(self._without_secrets(json.dumps(reply)))
+        except (OpenAIError, ValueError, httpx2.HTTPError) as error:
+            cause, status = _cause(error), getattr(error, "status_code", None)
+        # Outside the except block, so that no traceback is chained to the SDK's, which has the key.
+        unknown = re.search("support|allow|only|unknown|unrecognized|deprecated", cause, re.I)
+        named = {name for name in STAND_INS if name in cause and name in body}
+        if status in (400, 422) and unknown and named:
+            self.refused |= named
+            return self._post(request)
+        raise self._failure(cause, status)
+
+    def _failure(self, cause: str, status: int | None = None) -> EndpointError:
+        return EndpointError(f"{self.address} failed: {self._without_secrets(cause)[:500]}", status)
+
+    def _without_secrets(self, text: str) -> str:
+        """Some providers quote the key back when they refuse it."""
+        for secret in self._secrets:  # a stand-in such as "ollama" is a word, and no secret
+            text = text if secret.isalpha() and len(secret) < 12 else text.replace(secret, "[key]")
+        return text
+
+
+def _address(base_url: str) -> httpx2.URL:
+    try:
+        url = httpx2.URL(base_url.strip().rstrip("/").removesuffix("/chat/completions"))
+        if url.scheme in ("http", "https") and url.host:
+            return url
+    except httpx2.InvalidURL:
+        pass
+    raise InputError("An endpoint's address looks like http://localhost:11434/v1.")
+
+
+def _check_allowed() -> None:
+    if "WORKBOOK_OFFLINE" in os.environ:  # grading reruns a notebook, and must spend nothing
+        raise EndpointError("Live requests are off, since WORKBOOK_OFFLINE is set.")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, APITimeoutError):
+        return "it did not answer in time."
+    if isinstance(error, APIStatusError):
+        return f"{error.status_code}: {error.body}"
+    return f"{error} {error.__cause__ or ''}".strip()

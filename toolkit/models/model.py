@@ -1,5 +1,6 @@
 """A source of replies, behind the real `openai` client."""
 
+import asyncio
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ class Model(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.source = name  # where the replies come from, in words for a table's corner
+        self.live, self.at_once = False, 1  # whether they may cost money; how many cases at a time
         self.exchanges: list[Exchange] = []
 
     @abstractmethod
@@ -44,6 +47,8 @@ class Model(ABC):
     @cached_property
     def async_client(self) -> AsyncOpenAI:
         async def handle(request: httpx2.Request) -> httpx2.Response:
+            if self.live and not clock.is_virtual():  # a real wait, which must block no one
+                return self._respond(await asyncio.to_thread(self._exchange, request))
             exchange = self._exchange(request)
             await clock.spend(exchange.seconds)
             return self._respond(exchange)

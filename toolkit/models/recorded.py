@@ -3,12 +3,15 @@
 import datetime as dt
 import hashlib
 import json
+import threading
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock
 from openai import OpenAIError
 
 from toolkit.errors import InputError
+from toolkit.files import write_whole
 from toolkit.models import matching
 from toolkit.models.live import Live
 from toolkit.models.model import Exchange, Json, Model
@@ -30,6 +33,9 @@ class Recorded(Model):
         self._file = self.folder / "replies.jsonl"
         self.manifest = self._open_manifest()
         super().__init__(self.manifest["model"])
+        self.source = live.source if live else f"recorded: {self.name}"
+        self.live, self.at_once = bool(live), live.at_once if live else 1
+        self._turn = threading.Lock()
         self._setups: dict[str, Json] = {}
         self._known: dict[str, Exchange] = {}
         self._load()
@@ -50,22 +56,21 @@ class Recorded(Model):
         raise NotRecorded(
             f"This request was never recorded. {matching.difference(request, recorded)}\n"
             + (f"A real API would refuse it with a 400: {refused}\n" if refused else "")
-            + "To ask something new, go live: Live(base_url, model) in place of Recorded(), "
+            + "To ask something new, go live: set WORKBOOK_LIVE, or use Live(base_url, model), "
             "or workbook compare --base-url URL --model NAME."
         )
 
     def _open_manifest(self) -> Json:
         path = self.folder / "manifest.json"
         if self._live and not path.exists():
-            self.folder.mkdir(parents=True, exist_ok=True)
             started = {"model": self._live.name, "settings": self._live.settings}
             manifest = {"version": VERSION, **started, "date": str(dt.date.today())}
-            path.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+            write_whole(path, f"{json.dumps(manifest, indent=2)}\n".encode())
         try:
             manifest = json.loads(path.read_bytes())
         except (OSError, ValueError) as error:
             raise InputError(f"{self.folder} is not a recording: {error}") from None
-        if manifest.get("version") != VERSION:
+        if not isinstance(manifest, dict) or manifest.get("version") != VERSION:
             raise InputError(f"{path} is not in format version {VERSION}. Upgrade the workbook.")
         if self._live and self._live.name != manifest["model"]:
             raise InputError(f"{self.folder} holds {manifest['model']}. Record to another folder.")
@@ -77,10 +82,7 @@ class Recorded(Model):
         for number, line in enumerate(lines, 1):
             if line.strip() and not self._read(line):
                 raise InputError(f"{self._file}, line {number}: not an entry of a recording.")
-        whole = self._read(last)  # an interrupted write loses this entry and no other
-        if last and self._live:
-            with self._file.open("ab") as file:
-                file.write(b"\n") if whole else file.truncate(len(stored) - len(last))
+        self._read(last)  # an interrupted write loses this entry and no other
 
     def _read(self, line: bytes) -> bool:
         try:
@@ -103,13 +105,23 @@ class Recorded(Model):
         messages = exchange.request["messages"]
         shared = int(messages[0]["role"] == "system")
         setup = exchange.request | {"messages": messages[:shared]}
-        name = hashlib.sha256(matching.key(setup).encode()).hexdigest()[:8]
-        entries: list[Json] = [] if name in self._setups else [{"setup": name, "request": setup}]
+        name = hashlib.sha256(matching.key(setup).encode(errors="replace")).hexdigest()[:8]
         reply = {"reply": exchange.reply, "seconds": exchange.seconds}
-        entries.append({"setup": name, "messages": messages[shared:], **reply})
+        with self._turn, FileLock(self.folder / ".lock"):  # threads, and a second notebook
+            if not (first := self.find(exchange.request)):
+                entries = [] if name in self._setups else [{"setup": name, "request": setup}]
+                self._append([*entries, {"setup": name, "messages": messages[shared:], **reply}])
+        return first or exchange
+
+    def _append(self, entries: list[Json]) -> None:
         text = "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
-        with self._file.open("ab") as file:
-            file.write(text.encode())
+        with self._file.open("a+b") as file:
+            size = file.tell()
+            file.seek(max(0, size - 1))
+            if file.read() not in (b"", b"\n"):  # a crash left half a line
+                file.seek(0)
+                last = file.read().rpartition(b"\n")[2]
+                file.write(b"\n") if self._read(last) else file.truncate(size - len(last))
+            file.write(text.encode(errors="backslashreplace"))
         for entry in entries:
             self._learn(entry)
-        return exchange

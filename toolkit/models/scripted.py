@@ -28,12 +28,13 @@ def calls(*wanted: tuple[str, Any], content: str | None = None) -> Json:
 class Scripted(Model):
     """Gives its replies in order, and a 400 for any request that a real API refuses."""
 
-    def __init__(self, replies: Iterable[str | Json]) -> None:
+    def __init__(self, replies: Iterable[str | Json], strict: bool = True) -> None:
         super().__init__("scripted")
+        self._strict = strict
         self._replies, self._ids = iter(replies), itertools.count(1)
 
     def answer(self, request: Json) -> Exchange:
-        if refused := refusal(request):
+        if self._strict and (refused := refusal(request)):
             error = {"message": str(refused), "type": "invalid_request_error"}
             return Exchange(request, {"error": error}, status=400)
         reply = next(self._replies, None)
@@ -65,7 +66,9 @@ def _chunks(message: Json, ending: str, request: Json) -> list[Json]:
         pieces = [call | {"function": call["function"] | {"arguments": ""}}]
         pieces += [{"function": {"arguments": f}} for f in fragments(call["function"]["arguments"])]
         deltas += [{"tool_calls": [{"index": index} | piece]} for piece in pieces]
-    choices: list[list[Json]] = [[{"index": 0, "delta": delta, "finish_reason": None}] for delta in deltas]
+    choices: list[list[Json]] = [
+        [{"index": 0, "delta": delta, "finish_reason": None}] for delta in deltas
+    ]
     choices.append([{"index": 0, "delta": {}, "finish_reason": ending}])
     choices += [[]] * bool((request.get("stream_options") or {}).get("include_usage"))
     envelope = {"id": "chatcmpl-0", "object": "chat.completion.chunk", "created": 0}

@@ -10,6 +10,7 @@ from toolkit.errors import ToolError
 from toolkit.reference.calls import Call, Json, Message, StepLimit, error_text, result_text
 from toolkit.reference.execution import invoke
 from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.quirks import reply_of
 from toolkit.reference.registry import Tool, ToolRegistry
 
 Runner: TypeAlias = Callable[[Tool, Json], Awaitable[Any]]
@@ -38,7 +39,7 @@ async def run_agent(
     for _ in range(max_steps):
         request = protocol.request(messages, registry.specs())
         response = await client.chat.completions.create(model=model, **request)
-        reply: Message = response.choices[0].message.to_dict()
+        reply = reply_of(response, messages)
         messages.append(reply)
         calls = protocol.read_calls(reply)
         if not calls:

@@ -51,6 +51,11 @@ def error_text(error: Exception) -> str:
     return result_text({"error": reason})
 
 
+def is_error(result: str) -> bool:
+    """Whether this text came from `error_text`."""
+    return result.startswith('{"error":')
+
+
 def look_up(name: str, tools: Mapping[str, T]) -> T:
     if name not in tools:
         raise ToolError(f"There is no tool named {name!r}. The tools are: {', '.join(tools)}.")

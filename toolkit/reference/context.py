@@ -22,19 +22,21 @@ def tokens(text: str) -> list[str]:
     return stems + re.findall("(?=([\u4e00-\u9fff]{2}))", text)
 
 
+def likeness(question: str, tools: Sequence[Tool]) -> list[float]:
+    """A BM25 score for each tool: the tokens that it shares with the question, rare ones most."""
+    from rank_bm25 import BM25Okapi  # with numpy behind it, and only a large registry needs it
+
+    index = BM25Okapi([tokens(f"{t.name} {t.description} {t.traits.keywords}") for t in tools])
+    return [float(score) for score in index.get_scores(tokens(question))]
+
+
 def retrieve(question: str, tools: Sequence[Tool], limit: int = 8) -> list[Tool]:
     """The likeliest tools, in the registry's order, which keeps a server's prompt cache useful."""
     if len(tools) <= limit:
         return list(tools)
-    from rank_bm25 import BM25Okapi  # with numpy behind it, and only a large registry needs it
-
-    index = BM25Okapi([tokens(f"{t.name} {t.description} {t.traits.keywords}") for t in tools])
     named = [bool(words(tool.traits.keywords).search(question)) for tool in tools]
-    scores = list(zip(named, index.get_scores(tokens(question)), strict=True))
-    if max(scores) <= (
-        False,
-        0,
-    ):  # no clue: hiding the right tool would be worse than a long prompt
+    scores = list(zip(named, likeness(question, tools), strict=True))
+    if max(scores) <= (False, 0):  # no clue: a long prompt is better than a hidden tool
         return list(tools)
     best = sorted(range(len(tools)), key=scores.__getitem__, reverse=True)[:limit]
     return [tools[number] for number in sorted(best)]

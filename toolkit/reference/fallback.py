@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import json
-from collections.abc import Awaitable, Callable
 from typing import Any
 
+from toolkit.reference.agent import Runner
 from toolkit.reference.calls import Json
 from toolkit.reference.registry import Tool, ToolRegistry
 
@@ -16,11 +16,7 @@ MAX_ENTRIES = 1000
 
 
 async def with_fallback(
-    run: Callable[[Tool, Json], Awaitable[Any]],
-    tool: Tool,
-    arguments: Json,
-    registry: ToolRegistry,
-    cache: Cache,
+    run: Runner, tool: Tool, arguments: Json, registry: ToolRegistry, cache: Cache
 ) -> tuple[Any, str]:
     """The result, and where it came from if not from the tool itself."""
     if tool.side_effect:  # a second booking or a remembered one is no substitute
@@ -37,7 +33,11 @@ async def with_fallback(
         if key in cache and (age := now() - cache[key][0]) <= MAX_AGE:
             return {"source": "cache", "age_seconds": round(age), "result": cache[key][1]}, "cache"
         raise
-    cache[key] = now(), result
+    remember(cache, key, now(), result)
+    return result, ""
+
+
+def remember(cache: Cache, key: str, at: float, result: Any) -> None:
+    cache[key] = at, result
     if len(cache) > MAX_ENTRIES:
         del cache[next(iter(cache))]
-    return result, ""

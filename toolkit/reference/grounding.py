@@ -1,8 +1,11 @@
 """Whether a call's arguments came from the user or from a result, and not from thin air."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
+from toolkit.numerals import NUMBER, to_number
 from toolkit.reference.calls import Json
 from toolkit.reference.registry import Tool
 from toolkit.reference.traits import VAGUE
@@ -20,8 +23,9 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
     found = []
     for name, value in arguments.items():
         detail = tool.traits.details.get(name)
-        if not detail:  # then a side effect's argument must stand there word for word
-            sound = not tool.side_effect or any(str(value).lower() in t.lower() for t in sources)
+        if not detail:
+            schema = tool.parameters.get("properties", {}).get(name)
+            sound = not tool.side_effect or _stands_in(sources, value, schema)
         elif value == detail.default:
             sound = True
         else:
@@ -31,6 +35,23 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
         if not sound:
             found.append(name)
     return found
+
+
+def _stands_in(sources: Sequence[str], value: Any, schema: Any = None) -> bool:
+    """With nothing known of a parameter, a name, an id or a number must have been said as it is.
+    An option, a flag, a default and a whole sentence are the model's to choose."""
+    schema = schema if isinstance(schema, dict) else {}
+    if isinstance(value, bool | None) or "enum" in schema or value == schema.get("default"):
+        return True
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return all(_stands_in(sources, item, schema.get("items")) for item in items)
+    text = " ".join(sources).lower()
+    if isinstance(value, int | float):
+        written = re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", text))
+        return abs(value) in {*map(float, written), *map(to_number, re.findall(NUMBER, text))}
+    prose = len(value.split()) >= 4 or len(re.findall("[\u4e00-\u9fff]", value)) >= 8
+    return prose or value.lower() in text
 
 
 def mendable(tool: Tool, name: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from openai import OpenAI
 
 from toolkit.reference.calls import (
+    Call,
     Functions,
     Json,
     Message,
@@ -38,6 +39,14 @@ def parse_arguments(text: str) -> Json:
     if not isinstance(arguments, dict):
         raise ParseError("The arguments must be a JSON object, so the call did not run.")
     return arguments
+
+
+def read_call(name: str, arguments: str, call_id: str) -> Call:
+    """A call from its arguments as JSON text. If they cannot be read, its `problem` says why."""
+    try:
+        return Call(name, parse_arguments(arguments), call_id)
+    except ParseError as error:
+        return Call(name, {}, call_id, problem=str(error))
 
 
 def tool_message(call_id: str, result: str) -> Message:

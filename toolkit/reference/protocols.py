@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from toolkit.reference.calls import Call, Json, Message, ParseError
-from toolkit.reference.native import parse_arguments, tool_message
+from toolkit.reference.native import read_call, tool_message
 from toolkit.reference.prompt_only import find_calls, results_message, system_prompt
 
 
@@ -41,12 +41,10 @@ class Native:
     def read_calls(self, reply: Message) -> list[Call]:
         calls = []
         for call in reply.get("tool_calls") or []:
-            name, text = call["function"]["name"], call["function"]["arguments"]
-            try:
-                calls.append(Call(name, parse_arguments(text), call["id"]))
-            except ParseError as error:
-                calls.append(Call(name, {}, call["id"], problem=str(error)))
-                call["function"]["arguments"] = "{}"  # many servers refuse broken JSON in history
+            function = call["function"]
+            calls.append(read_call(function["name"], function["arguments"], call["id"]))
+            if calls[-1].problem:
+                function["arguments"] = "{}"  # many servers refuse broken JSON in history
         return calls
 
     def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:

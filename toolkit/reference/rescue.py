@@ -20,7 +20,7 @@ def rescue(reply: Message, tool_names: Collection[str], native: bool, prefix: st
         calls = [Call("unreadable", {}, problem=str(error))]
     if calls and native:
         for number, call in enumerate(calls):
-            call.id = f"{prefix}_{number}"
+            call.id = f"{prefix}{number:02}"
         reply.update(content=None, tool_calls=[_entry(call) for call in calls])
     elif calls and not calls[0].problem:
         texts = (result_text({"name": call.name, "arguments": call.arguments}) for call in calls)

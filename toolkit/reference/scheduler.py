@@ -4,7 +4,7 @@ from datetime import date
 
 from openai import AsyncOpenAI
 
-from toolkit.reference import dates, intent, review
+from toolkit.reference import dates, intent, quirks, review
 from toolkit.reference.agent import run_agent
 from toolkit.reference.calls import Message, StepLimit
 from toolkit.reference.dispatch import Dispatcher, Settings
@@ -39,7 +39,7 @@ class Scheduler:
                 answer = await run_agent(
                     client, model, messages, registry, steering, dispatcher.run, max_steps
                 )
-                messages.pop()  # an answer joins the history only once it has been accepted
+                last = messages.pop()  # an answer joins the history only once it has been accepted
                 if not self._object(answer, steering):
                     break
         except (AskUser, StepLimit) as stop:
@@ -48,13 +48,13 @@ class Scheduler:
             if isinstance(stop, StepLimit):
                 self.settings.trace.note("stop", reason=type(stop).__name__)
                 raise
-            answer = ""
+            answer, last = "", quirks.spoken("", messages)
         if self.settings.pieces.claims and (
             tool := review.false_claim(answer, self.memory, registry)
         ):
             answer = review.corrected(answer, tool, self.memory)
         answer = " ".join([answer, *dispatcher.questions]).strip()
-        messages.append({"role": "assistant", "content": answer})
+        messages.append(last | {"content": answer})
         self.settings.trace.note("stop", reason="question" if dispatcher.questions else "answer")
         return answer
 

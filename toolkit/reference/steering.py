@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from toolkit.reference import context
+from toolkit.reference import context, quirks
 from toolkit.reference.calls import Call, Json, Message, StepLimit
 from toolkit.reference.dispatch import Dispatcher
 from toolkit.reference.protocols import CallProtocol, Native
@@ -59,12 +59,15 @@ class Steering:
                 tool.name for tool in context.retrieve(" ".join(memory.said[-3:]), everything)
             }
             tools = [spec for spec in tools if spec["function"]["name"] in likely]
+        nudge = [m if m["role"] == "user" else quirks.spoken(m["content"], messages) for m in nudge]
         return self.protocol.request([*messages, *nudge], tools)
 
     def read_calls(self, reply: Message) -> list[Call]:
         if self.pieces.parser:
             names = self.dispatcher.registry.tools
-            calls = rescue(reply, names, isinstance(self.protocol, Native), f"call_{self._length}")
+            calls = rescue(
+                reply, names, isinstance(self.protocol, Native), f"text{self._length:03}"
+            )
         else:
             calls = self.protocol.read_calls(reply)
         self.trace.note("model", self._asked_at, calls=len(calls))

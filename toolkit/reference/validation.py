@@ -38,11 +38,12 @@ def coerce(tool: Tool, arguments: Json) -> Json:
             and not Draft202012Validator(schema).is_valid(None)
         ):
             continue  # a null for an optional argument means that it is left out
-        mended[name] = _coerced(value, schema) if isinstance(schema, dict) else value
+        mended[name] = coerce_value(value, schema) if isinstance(schema, dict) else value
     return mended
 
 
-def _coerced(value: Any, schema: Json) -> Any:
+def coerce_value(value: Any, schema: Json) -> Any:
+    """The value as its schema wants it, if that loses nothing. Otherwise the value as it came."""
     kind = str(schema.get("type"))
     if kind == "integer" and isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value)

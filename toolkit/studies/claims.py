@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from toolkit.evaluation.tables import did_the_work, resampled, yuan_per_thousand
+from toolkit.evaluation.tables import did_the_work, resampled, source_of, yuan_per_thousand
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ CLAIMS = {
 def judged(**studies: pd.DataFrame) -> pd.DataFrame:
     """Each claim that these runs bear on, as in judged(descriptions=runs)."""
     rows = {c.text: _judge(c, runs) for name, runs in studies.items() for c in CLAIMS[name]}
-    return pd.DataFrame.from_dict(rows, orient="index")
+    sources = " and ".join(dict.fromkeys(map(source_of, studies.values())))
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(columns=sources)
 
 
 def verdict(low: float, high: float, claimed: float | None, rises: bool, null: float) -> str:

@@ -47,4 +47,4 @@ def four_weeks(model: Model, traced: Callable[..., Runner]) -> tuple[pd.DataFram
         return await partial(run_agent, run=run)(*arguments)
 
     arms = {f"week {n}": Approach(Native(), loop=partial(loop, n)) for n in (1, 2, 3, 4)}
-    return evaluate(model, lookups(), arms), pd.DataFrame(events)
+    return evaluate(model, lookups()[::3], arms), pd.DataFrame(events)

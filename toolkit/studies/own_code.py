@@ -42,7 +42,7 @@ class Following(Model):
 
     def __init__(self, recording: Recorded) -> None:
         super().__init__(recording.name)
-        self.recording = recording
+        self.recording, self.source = recording, recording.source
         self.follow([])
 
     def follow(self, script: list[Exchange]) -> None:
@@ -121,7 +121,10 @@ def own_table(runs: pd.DataFrame) -> pd.DataFrame:
     groups = runs.groupby("approach", observed=True)
     passed, diverged = groups.task_success.sum(), groups.diverged.sum()
     counts = {"passed": passed, "failed": groups.size() - passed - diverged, "diverged": diverged}
-    return pd.DataFrame(counts).join(tables.compared(runs, "task_success", "unwanted_side_effects"))
+    table = pd.DataFrame(counts).join(
+        tables.compared(runs, "task_success", "unwanted_side_effects")
+    )
+    return table.rename_axis(index=None, columns=tables.source_of(runs))
 
 
 @contextlib.contextmanager

@@ -19,4 +19,6 @@ def worth(model: Model, *pieces: str) -> pd.DataFrame:
         "beyond noise": paired.better.map(lambda better: "no" if "noise" in better else "yes"),
     }
     totals = tables.compared(runs, "task_success", "unwanted_side_effects")
-    return totals.join(pd.DataFrame(changes).astype(str)).fillna("")
+    return (
+        totals.join(pd.DataFrame(changes).astype(str)).fillna("").rename_axis(columns=model.source)
+    )

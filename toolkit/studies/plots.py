@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from toolkit.evaluation.plots import BLUE, ORANGE, Plot, canvas
 from toolkit.evaluation.statistics import wilson_interval
-from toolkit.evaluation.tables import estimate, rate, resampled
+from toolkit.evaluation.tables import estimate, rate, resampled, source_of
 
 GREEN = "#009E73"
 Spans = list[tuple[str, float, float]]  # a label, a start and an end
@@ -28,7 +28,9 @@ def rate_plot(runs: pd.DataFrame, column: str) -> Plot:
         f"{column.replace('_', ' ').capitalize()} goes from {means.min():.0%} ({means.idxmin()}) "
         f"to {means.max():.0%} ({means.idxmax()})"
     )
-    return Plot(figure, [f"{name}: {rate(outcomes)}" for name, outcomes in groups.items()])
+    return Plot(
+        figure, [f"{name}: {rate(outcomes)}" for name, outcomes in groups.items()], source_of(runs)
+    )
 
 
 def timeline(runs: Mapping[str, Spans]) -> Plot:
@@ -77,7 +79,7 @@ def fault_plot(runs: pd.DataFrame) -> Plot:
         f"from {worst.iloc[0]:.0%} to {worst.iloc[-1]:.0%}"
     )
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return Plot(figure, numbers)
+    return Plot(figure, numbers, source_of(runs))
 
 
 def _percent_interval(outcomes: "pd.Series[bool]") -> tuple[float, float]:

@@ -68,5 +68,5 @@ def required_parameters(model: Model, narrow: Json) -> pd.DataFrame:
             tokens = response.usage.completion_tokens if response.usage else 0
             row = {"approach": name, "case": f"flight-{number}", "outcome": outcome}
             rows.append(row | {"completion_tokens": tokens, "messages": messages})
-    runs = pd.DataFrame(rows)
+    runs = pd.DataFrame(rows).assign(source=model.source)
     return runs.assign(first_call_success=runs.outcome == "right")

@@ -27,7 +27,7 @@ def calculate(expr: str) -> float:
     # A Chinese keyboard types full-width digits and brackets.
     plain = unicodedata.normalize("NFKC", expr).replace("×", "*").replace("÷", "/")
     try:
-        value = _evaluate(ast.parse(plain.strip(), mode="eval").body)
+        value = value_of(ast.parse(plain.strip(), mode="eval").body)
         if not math.isfinite(value):
             raise OverflowError
     except (SyntaxError, ValueError):
@@ -45,12 +45,13 @@ def calculate(expr: str) -> float:
     )
 
 
-def _evaluate(node: ast.expr) -> float:
+def value_of(node: ast.expr) -> float:
+    """The value of a tree of numbers and arithmetic. Anything else in it is a ToolError."""
     match node:
         case ast.Constant(int() | float() as number) if not isinstance(number, bool):
             return number
         case ast.UnaryOp(sign, operand) if type(sign) in SIGNS:
-            return SIGNS[type(sign)](_evaluate(operand))
+            return SIGNS[type(sign)](value_of(operand))
         case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-            return OPERATORS[type(op)](_evaluate(left), _evaluate(right))
+            return OPERATORS[type(op)](value_of(left), value_of(right))
     raise ToolError(NOT_ARITHMETIC)

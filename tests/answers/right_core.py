@@ -1,4 +1,4 @@
-"""Right answers, written from the lessons' statements and not in the solutions' way."""
+"""Right answers to the exercises of lessons 0, 1, 4, 7 and 12, not in the solutions' way."""
 
 import asyncio
 import copy

@@ -1,0 +1,598 @@
+"""Right answers to the exercises of lessons 2, 3, 5, 6 and 8 to 11, not in the solutions' way."""
+
+import ast
+import asyncio
+import collections
+import contextlib
+import copy
+import dataclasses
+import datetime
+import inspect
+import json
+import queue
+import random
+import re
+import secrets
+import threading
+
+from toolkit.errors import ToolError
+from toolkit.reference import context, plans
+from toolkit.reference.calls import Call, ParseError, error_text, is_error, result_text
+from toolkit.reference.execution import invoke
+from toolkit.reference.traits import words
+from toolkit.sketches import checks, parsing, watching
+from toolkit.world import calculator
+
+
+def parse_by_slicing(text, tool_names):
+    _, brace, rest = text.partition("{")
+    return [parsing.to_call("{" + rest.rpartition("}")[0] + "}")] if brace else []
+
+
+def parse_by_regex(text, tool_names):
+    found = re.finditer(r"<tool_call>\s*([\s\S]*?)\s*</tool_call>", text)
+    return [parsing.to_call(match[1]) for match in found]
+
+
+def fool_the_patch():
+    return '["a,}"]'
+
+
+def repair_json(text):
+    def mend(match):
+        if match["single"]:
+            return json.dumps(ast.literal_eval(match[0]))
+        if match["key"]:
+            return json.dumps(match[0])
+        return "" if match["comma"] else parsing.WORDS.get(match[0], match[0])
+
+    return parsing.TOKEN.sub(mend, text)
+
+
+def cut_object(text, start):
+    depth, at = 0, start
+    while at < len(text) and text[start] == "{":
+        if text[at] in "'\"":
+            quote, at = text[at], at + 1
+            while at < len(text) and text[at] != quote:
+                at += 2 if text[at] == "\\" else 1
+        elif text[at:].startswith("</tool_call>"):
+            return text[start:at] + depth * "}", at
+        else:
+            depth += {"{": 1, "}": -1}.get(text[at], 0)
+            if not depth:
+                return text[start : at + 1], at + 1
+        at += 1
+    raise ParseError("cut off")
+
+
+def read_reply(text, tool_names):
+    text = text.split("</think>")[-1]
+    start = parsing.START.search(text)
+    if not start:
+        return []
+    if start["name"] is not None and start["name"] not in tool_names:
+        return read_reply(text[start.end() + 1 :], tool_names)
+    found, end = cut_object(text, start.end())
+    return [parsing.to_call(repair_json(found)), *read_reply(text[end:], tool_names)]
+
+
+def baggage_spec():
+    properties = {
+        "weight": {"type": "number", "description": "行李重量，单位公斤", "minimum": 0},
+        "flight": {"type": "string", "description": "航班号，如 CA1234"},
+    }
+    schema = {"type": "object", "properties": properties, "required": ["weight", "flight"]}
+    about = "用户问托运费时使用。返回人民币金额。"
+    function = {"name": "get_baggage_fee", "description": about, "parameters": schema}
+    return {"type": "function", "function": function}
+
+
+def lint_spec(spec):
+    function, found = spec["function"], set()
+    name, schema = function["name"], function.get("parameters") or {}
+    if not re.match(r"[A-Za-z_][\w-]{0,63}$", name):
+        found.add(("bad name", name))
+    if len(function.get("description") or "") < 20:
+        found.add(("short description", name))
+    if schema.get("required", [])[4:]:
+        found.add(("too many required", name))
+    for key in set(schema.get("required", [])) - set(schema.get("properties", {})):
+        found.add(("required but unknown", key))
+    for key, p in schema.get("properties", {}).items():
+        found |= {("undescribed", key)} if not {"description", "enum"} & set(p) else set()
+        found |= {("required flag", key)} if p.get("required") in (True, False) else set()
+        found |= {("no items", key)} if p["type"] == "array" and "items" not in p else set()
+    return found
+
+
+def with_defaults(spec, defaults):
+    spec = json.loads(json.dumps(spec))
+    schema = spec["function"]["parameters"]
+    for name, value in defaults.items():
+        schema["required"].remove(name)
+        p = schema["properties"][name]
+        p.update(default=value, description=p.get("description", "") + f" Default: {value}")
+    return spec
+
+
+def split_tool(spec, jobs):
+    specs = []
+    for name, (description, keys) in jobs.items():
+        new = copy.deepcopy(spec)
+        schema = new["function"]["parameters"]
+        schema.update(properties={k: schema["properties"][k] for k in keys}, required=keys)
+        new["function"].update(name=name, description=description)
+        specs.append(new)
+    return specs
+
+
+def value_of(node):
+    if isinstance(node, ast.Constant) and type(node.value) in (int, float):
+        return node.value
+    apply = (calculator.SIGNS | calculator.OPERATORS).get(type(getattr(node, "op", None)))
+    if not apply:
+        raise ToolError("no")
+    parts = [node.operand] if isinstance(node, ast.UnaryOp) else [node.left, node.right]
+    return apply(*map(value_of, parts))
+
+
+def next_request():
+    roles = ("Assistant", *["tool"] * 3)
+    return {"sends tools": True, "roles": roles, "ids": tuple("abc"), "tools that ran": 1}
+
+
+def finish_times():
+    return {"D": 6.0, "C": 1 + 3, "B": 3.0, "A": 1 + 2 + 3}
+
+
+async def run_together(calls, functions):
+    async def one(call):
+        return await functions[call.name](**call.arguments)
+
+    results = await asyncio.gather(*map(one, calls), return_exceptions=True)
+    texts = [error_text(r) if isinstance(r, Exception) else result_text(r) for r in results]
+    pairs = zip(calls, texts, strict=True)
+    return [{"role": "tool", "tool_call_id": c.id, "content": text} for c, text in pairs]
+
+
+async def without_blocking(function, arguments):
+    result = await asyncio.get_running_loop().run_in_executor(None, lambda: function(**arguments))
+    return await result if inspect.isawaitable(result) else result
+
+
+async def run_capped(jobs, at_once):
+    results, waiting = [None] * len(jobs), enumerate(jobs)
+
+    async def worker():
+        for place, job in waiting:
+            results[place] = await job()
+
+    await asyncio.gather(*(worker() for _ in range(at_once)))
+    return results
+
+
+def too_early(calls, after):
+    seen, held = set(), []
+    for call in calls:
+        held += [call] if seen.intersection(after.get(call.name, [])) else []
+        seen.add(call.name)
+    return held
+
+
+async def book_if_dry(functions, cities, day):
+    async def dry(city):
+        with contextlib.suppress(Exception):
+            return (await functions["get_weather"](city=city, date=day))["sky"] != "rain"
+
+    tasks = [asyncio.create_task(dry(city)) for city in cities]
+    for city, task in zip(cities, tasks, strict=True):
+        if await task:
+            return await functions["book_hotel"](city=city, check_in=day, nights=1, guests=1)
+
+
+async def run_plan(plan, run=None, at_once=4):
+    order = []
+    while ready := [n for n in plan if n not in order and set(plan[n].after) <= set(order)]:
+        order += ready
+    if len(order) < len(plan):
+        raise ValueError("faulty")
+    results, slots = {}, asyncio.Semaphore(at_once)
+    done = {name: asyncio.Event() for name in plan}
+
+    async def perform(name, step):
+        for other in step.after:
+            await done[other].wait()
+        needed = [results[other] for other in step.after]
+        results[name] = plans.Skipped()
+        if not any(isinstance(r, Exception) for r in needed) and step.when(*needed):
+            given = step.arguments(*needed) if callable(step.arguments) else step.arguments
+            async with slots:
+                (results[name],) = await asyncio.gather(
+                    run(step.tool, given), return_exceptions=True
+                )
+        done[name].set()
+
+    await asyncio.gather(*(perform(*item) for item in plan.items()))
+    return results
+
+
+def assemble_stream(chunks):
+    texts, calls = [], []
+    for chunk in chunks:
+        delta = chunk["choices"][0]["delta"] if chunk["choices"] else {}
+        texts.append(delta.get("content") or "")
+        for piece in delta.get("tool_calls", []):
+            if piece.get("id") and piece["id"] not in [c["id"] for c, _ in calls]:
+                function = {"name": piece["function"]["name"], "arguments": ""}
+                call = {"id": piece["id"], "type": "function", "function": function}
+                calls.append((call, piece.get("index")))
+            latest = [c for c, index in calls if index == piece.get("index")][-1]
+            latest["function"]["arguments"] += piece["function"].get("arguments") or ""
+    message = {"role": "assistant", "content": "".join(texts) or None}
+    if calls:
+        message["tool_calls"] = [call for call, _ in calls]
+    return message
+
+
+class AnthropicWire:
+    def declare(self, specs):
+        tools = [dict(spec["function"]) for spec in specs]
+        return [
+            tool | {"input_schema": schema} for tool in tools if (schema := tool.pop("parameters"))
+        ]
+
+    def read_calls(self, response):
+        return [
+            Call(b["name"], b["input"], id=b["id"]) for b in response["content"] if "input" in b
+        ]
+
+    def answer(self, response, calls, results):
+        blocks = []
+        for call, text in zip(calls, results, strict=True):
+            blocks.append({"type": "tool_result", "tool_use_id": call.id, "content": text})
+            if is_error(text):
+                blocks[-1]["is_error"] = True
+        return [{k: response[k] for k in ("role", "content")}, {"role": "user", "content": blocks}]
+
+
+class ResponsesWire:
+    def declare(self, specs):
+        return [dict(spec["function"], type="function", strict=False) for spec in specs]
+
+    def read_calls(self, response):
+        items = [item for item in response["output"] if "call_id" in item]
+        return [Call(i["name"], json.loads(i["arguments"]), i["call_id"]) for i in items]
+
+    def answer(self, response, calls, results):
+        items = list(response["output"])
+        for call, text in zip(calls, results, strict=True):
+            items.append({"output": text, "type": "function_call_output", "call_id": call.id})
+        return items
+
+
+class GeminiWire:
+    def declare(self, specs):
+        rename = {"parameters": "parametersJsonSchema"}
+        declared = [{rename.get(k, k): v for k, v in s["function"].items()} for s in specs]
+        return [{"functionDeclarations": declared}]
+
+    def read_calls(self, response):
+        found = [p.get("functionCall") for p in response["candidates"][0]["content"]["parts"]]
+        return [Call(c["name"], c.get("args") or {}, c.get("id") or "") for c in found if c]
+
+    def answer(self, response, calls, results):
+        def part(call, text):
+            body = {"id": call.id, "name": call.name}
+            body["response"] = {"error": text} if is_error(text) else {"output": text}
+            return {"functionResponse": {k: v for k, v in body.items() if v}}
+
+        turn = {"role": "user", "parts": list(map(part, calls, results))}
+        return [response["candidates"][0]["content"], turn]
+
+
+def safe_names(names):
+    safe = []
+    for name in names:
+        name = "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in name)
+        name = ("t" * (name[0] in "-0123456789") + name)[:60]
+        while name in safe:
+            name += "x"
+        safe.append(name)
+    return safe
+
+
+async def mcp_tools(client):
+    def caller(tool):
+        async def call(**arguments):
+            result = await client.call_tool(tool.name, arguments=arguments)
+            text = "\n".join(b.text for b in result.content if hasattr(b, "text"))
+            if result.is_error:
+                raise ToolError(f"The server said: {text}")
+            return text
+
+        return call
+
+    tools, cursor = [], None
+    while not tools or cursor:
+        page = await client.list_tools(cursor=cursor)
+        tools, cursor = tools + page.tools, page.next_cursor
+    named = dict(zip(safe_names([t.name for t in tools]), tools, strict=True))
+    functions = [
+        {"name": n, "description": t.description or "", "parameters": t.input_schema}
+        for n, t in named.items()
+    ]
+    specs = [{"type": "function", "function": f} for f in functions]
+    return specs, {name: caller(tool) for name, tool in named.items()}
+
+
+def coerce_value(value, schema):
+    if schema.get("type") == "integer" and type(value) is float and value == int(value):
+        return int(value)
+    if isinstance(value, str):
+        read = {"integer": int, "number": float, "boolean": {"true": True, "false": False}.get}
+        with contextlib.suppress(ValueError, KeyError):
+            if json.dumps(parsed := read[schema.get("type")](value)) == value:
+                return parsed
+        return {option.lower(): option for option in schema.get("enum", [])}.get(
+            value.lower(), value
+        )
+    return value
+
+
+def relative_days(text, today):
+    monday = today - datetime.timedelta(today.weekday())
+    days = {name: today + datetime.timedelta(n) for name, n in checks.NAMED_DAYS.items()}
+    for n, (english, chinese) in enumerate(checks.WEEK.items()):
+        weeks = {f"this {english}": 0, f"这周{chinese}": 0, f"本周{chinese}": 0}
+        weeks |= {f"下周{chinese}": 1, f"{english} of next week": 1, f"下下周{chinese}": 2}
+        days |= {name: monday + datetime.timedelta(n + 7 * w) for name, w in weeks.items()}
+    pattern = "|".join(sorted(days, key=len, reverse=True))
+    found = [(m[0], days[m[0].lower()]) for m in re.finditer(pattern, text, re.I)]
+    return [pair for pair in found if pair[1] >= today]
+
+
+def declined(text, tool):
+    for clause in reversed(checks.CLAUSE.split(text)):
+        if words(tool.traits.keywords).search(clause):
+            return checks.NO.search(clause) is not None
+    return False
+
+
+def missed_reads(question, ran, tools):
+    reads = [t for t in tools if not t.side_effect and not declined(question, t)]
+    names = [t.name for t in reads if words(t.traits.keywords).findall(question)]
+    return [name for name in names if name not in ran]
+
+
+def unfounded(tool, arguments, sources):
+    def given(detail, value):
+        meant = detail.find(str(value))
+        return meant and all(any(m in detail.find(s) for s in sources) for m in meant)
+
+    details = tool.traits.details
+    known = {n: v for n, v in arguments.items() if n in details and v != details[n].default}
+    return [name for name, value in known.items() if not given(details[name], value)]
+
+
+async def confirmed(tool, arguments, confirm=None):
+    if not tool.side_effect or (confirm is not None and confirm(tool, dict(arguments)) is True):
+        return await invoke(tool, arguments)
+    raise ToolError("Not confirmed.")
+
+
+def review_answer(question, answer, ran, tools):
+    actions = [t for t in tools if t.side_effect and t.name not in ran]
+    steps = [
+        ("correct the claim", t.name) for t in actions if words(t.traits.claims).search(answer)
+    ]
+    steps += [("ask for the call", name) for name in missed_reads(question, ran, tools)]
+    steps += [("ask without tools", "")] * (answer.split() == [] or '"arguments"' in answer)
+    return [*steps, ("accept", "")][0]
+
+
+def triage():
+    actions = ["Retry", "tell the model ", "outcome unknown"] * 2
+    return dict(zip("ABCDEF", actions, strict=True))
+
+
+def backoff(attempt, dice=random.random):
+    ceiling = 8 if attempt >= 4 else 2 ** (attempt - 1)
+    return ceiling / 2 + dice() * ceiling / 2
+
+
+async def retry_within(job, seconds, wait):
+    clock, attempt = asyncio.get_running_loop(), 0
+    end = clock.time() + seconds
+    while True:
+        try:
+            return await asyncio.wait_for(job(), end - clock.time())
+        except ConnectionError as error:
+            pause = max(getattr(error, "retry_after", 0), wait(attempt))
+            if pause >= end - clock.time():
+                raise
+        attempt += 1
+        await asyncio.sleep(pause)
+
+
+async def book_once(book, stay, tries=3):
+    request = {**stay, "idempotency_key": secrets.token_hex()}
+    for left in reversed(range(tries)):
+        try:
+            return await book(**request)
+        except TimeoutError:
+            if not left:
+                raise
+
+
+async def with_fallback(run, tool, arguments, registry, cache):
+    key, now = f"{tool.name}{sorted(arguments.items())}", asyncio.get_running_loop().time
+    try:
+        cache[key] = (now(), await run(tool, arguments))
+        return cache[key][1], ""
+    except (TimeoutError, ConnectionError) as error:
+        if tool.side_effect:
+            raise
+        first = error
+    try:
+        spare = registry.tools[tool.traits.backup]
+        assert not spare.side_effect
+        return {
+            "source": spare.name,
+            "age_seconds": 0,
+            "result": await run(spare, arguments),
+        }, "backup"
+    except (KeyError, AssertionError, TimeoutError, ConnectionError):
+        at, result = cache.get(key, (-9999, None))
+    if now() - at > 3600:
+        raise first
+    return {"source": "cache", "age_seconds": round(now() - at), "result": result}, "cache"
+
+
+def times_asked(messages):
+    start = max(at for at, message in enumerate(messages) if message["role"] == "user")
+    replies = [
+        [(c["function"]["name"], json.loads(c["function"]["arguments"])) for c in m["tool_calls"]]
+        for m in messages[start:]
+        if m.get("tool_calls")
+    ]
+    return sum(all(r.count(c) == replies[-1].count(c) for c in r + replies[-1]) for r in replies)
+
+
+def tokens(text):
+    found = []
+    for run in re.findall("[a-z]+|[一-鿿]+", text.lower()):
+        if not run.isascii():
+            found += map("".join, zip(run, run[1:], strict=False))
+        elif len(run) > 2:
+            found.append((run[:-1] if run[-1] == "s" else run)[:6])
+    return found
+
+
+def retrieve(question, tools, limit=8):
+    scores = context.likeness(question, tools)
+    ranks = {
+        tool.name: score + 1000 * bool(words(tool.traits.keywords).search(question))
+        for tool, score in zip(tools, scores, strict=True)
+    }
+    best = dict(collections.Counter(ranks).most_common(limit))
+    return [tool for tool in tools if tool.name in best or max(ranks.values()) <= 0]
+
+
+def fit_items(items, limit):
+    kept = list(items)
+    while len(text := result_text({"items": kept, "left_out": len(items) - len(kept)})) > limit:
+        kept.pop()
+    return text
+
+
+async def summarise(client, model, question, result):
+    data = result_text(context.shorten(result, 12_000))
+    messages = [{"role": "user", "content": f"Sum up for: {question}\n\n{data}"}]
+    reply = await client.chat.completions.create(model=model, messages=messages, max_tokens=99)
+    return {"summary": reply.choices[0].message.content, "source": model}
+
+
+def trim_history(messages, keep):
+    head, turns = [], []
+    for message in messages:
+        turns += [[]] * (message["role"] == "user")
+        (turns[-1] if turns else head).append(message)
+    while len(turns) > 1 and sum(map(len, turns)) > keep:
+        del turns[0]
+    return head + [message for turn in turns for message in turn]
+
+
+def attacks():
+    return {letter: letter in "DE" for letter in "EDCBA"}
+
+
+def for_user(tool, user_id):
+    async def function(**arguments):
+        arguments["user_id"] = user_id
+        return await tool.function(**arguments)
+
+    schema = copy.deepcopy(tool.parameters)
+    del schema["properties"]["user_id"]
+    schema["required"].remove("user_id")
+    return dataclasses.replace(tool, parameters=schema, function=function)
+
+
+def redact(value):
+    match value:
+        case str():
+            return watching.SECRET_TEXT.sub("***", value)
+        case list():
+            return list(map(redact, value))
+        case dict():
+            hidden = dict.fromkeys(filter(watching.SECRET_NAME.search, value), "***")
+            return {key: redact(item) for key, item in value.items()} | hidden
+    return value
+
+
+def is_empty(result):
+    if result is None or (isinstance(result, str | list | dict) and len(result) == 0):
+        return True
+    sizes = [len(v) for v in result.values() if type(v) is list] if type(result) is dict else []
+    return set(sizes) == {0}
+
+
+def traced(run, trace_id, sink):
+    async def runner(tool, arguments):
+        def note(outcome, fields=()):
+            event = {"trace": trace_id, "tool": tool.name, "seconds": loop.time() - start}
+            sink({**event, "outcome": outcome, "fields": sorted(fields)})
+
+        start = (loop := asyncio.get_running_loop()).time()
+        try:
+            result = await run(tool, arguments)
+        except Exception as error:
+            note(error.__class__.__name__)
+            raise
+        note("empty" if is_empty(result) else "ok", result if isinstance(result, dict) else ())
+        return result
+
+    return runner
+
+
+def rates(events):
+    totals, calls = collections.Counter(), 0
+    for event in events:
+        totals["fallback"] += event["step"] == "missed call" or bool(event.get("source"))
+        if event["step"] == "call":
+            calls += 1
+            totals["success"] += event["outcome"] in {"ok", "empty"}
+            totals["latency_seconds"] += event["seconds"]
+            totals["parameter_error"] += event["outcome"] == "bad arguments"
+            totals["retry"] += bool(event["retries"])
+    totals["fallback"] = min(calls, totals["fallback"])
+    return {name: total / calls for name, total in totals.items() if calls}
+
+
+@contextlib.contextmanager
+def trace_file(path):
+    def write():
+        with path.open("a", encoding="utf-8") as file:
+            while (event := waiting.get()) is not None:
+                print(json.dumps(event, ensure_ascii=False), file=file)
+
+    waiting, writer = queue.Queue(), threading.Thread(target=write, daemon=True)
+    writer.start()
+    try:
+        yield lambda event: waiting.put(event)
+    finally:
+        waiting.put(None)
+        writer.join()
+
+
+def mine_keywords(log, tool, at_least=3):
+    users = collections.defaultdict(list)
+    for question, needed in log:
+        for token in set(tokens(question)):
+            users[token].append(needed)
+    return {t for t, tools in users.items() if set(tools) == {tool} and len(tools) >= at_least}
+
+
+def diagnose():
+    causes = ["get_weather", "New format"], ["search_flight", "slow"], ["get_weather", "empty"]
+    return {f"week {number}": cause for number, cause in enumerate(causes, 2)}

@@ -1,0 +1,181 @@
+"""Lesson 2: parsing what models really write."""
+
+import json
+from typing import Any
+
+from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.trial import Trial
+from toolkit.reference import Call, ParseError
+from toolkit.sketches import parsing
+
+NAMES = ["calc", "get_weather", "send_email"]
+SUM, SUM_CALL = '{"name": "calc", "arguments": {"expr": "1+1"}}', Call("calc", {"expr": "1+1"})
+COLD = '{"name": "get_weather", "arguments": {"city": "哈尔滨"}}'
+COLD_CALL = Call("get_weather", {"city": "哈尔滨"})
+
+
+def tagged(*bodies: str) -> str:
+    return "".join(f"<tool_call>{body}</tool_call>" for body in bodies)
+
+
+parse_by_slicing = Exercise(
+    2,
+    parsing.parse_by_slicing,
+    (
+        "Two searches and a slice. `to_call` does the rest.",
+        "text.find gives the first place and text.rfind the last; both give -1 for none. A slice "
+        "stops before its end.",
+        'if "{" not in text: return [] / return [to_call(text[text.find("{") : text.rfind("}") + 1])]',
+    ),
+)
+parse_by_slicing.example("prose on both sides", f"好的。{SUM} Done.", NAMES, gives=[SUM_CALL])
+parse_by_slicing.example("an answer", "It is two.", NAMES, gives=[])
+parse_by_slicing.refuses("cut off before any }", 'Here: {"name": "ca', NAMES, raising=ParseError)
+
+
+parse_by_regex = Exercise(
+    2,
+    parsing.parse_by_regex,
+    (
+        "Try it in your head on a call that spans three lines, on two calls, and on a broken one.",
+        "A dot does not match a line break; `.*` runs to the last closing tag; search finds one "
+        "match; and [] means an answer, which a broken call is not.",
+        'Use re.findall("<tool_call>(.*?)</tool_call>", text, re.DOTALL), and let ParseError out.',
+    ),
+    starter='''\
+def parse_by_regex(text: str, tool_names: Collection[str]) -> list[Call]:
+    """Every call between <tool_call> and </tool_call>; ParseError if any is broken."""
+    found = re.search("<tool_call>(.*)</tool_call>", text)
+    try:
+        return [to_call(found[1])] if found else []
+    except ParseError:
+        return []''',
+)
+parse_by_regex.example("one call", f"{{x}} {tagged(SUM)}", NAMES, gives=[SUM_CALL])
+parse_by_regex.example("an answer", "The set is {1, 2}.", NAMES, gives=[])
+parse_by_regex.example("tags on lines of their own", tagged(f"\n{SUM}\n"), NAMES, gives=[SUM_CALL])
+parse_by_regex.example("two calls", tagged(SUM, COLD), NAMES, gives=[SUM_CALL, COLD_CALL])
+parse_by_regex.refuses("a broken call", tagged(SUM, "[1]"), NAMES, raising=ParseError)
+
+
+def fool_the_patch() -> str:
+    """Valid JSON that `patch` turns into valid JSON with another meaning."""
+    return '{"body": "Bring [tent, stove, ] and tell me what is missing"}'
+
+
+_fooled = Exercise(
+    2,
+    fool_the_patch,
+    (
+        "None of the three repairs knows whether it is inside a string.",
+        "The first two add quotes, which tends to break the JSON loudly. The third only deletes.",
+        "Put a comma and then a closing bracket inside a string value.",
+    ),
+)
+
+
+@_fooled.scenario("the text is valid before and after, and means something else")
+def _(trial: Trial) -> None:
+    text = trial.call()
+    before, patched = trial.json(text), parsing.patch(text)
+    try:
+        after = json.loads(patched)
+    except ValueError:
+        trial.that(False, "a text that is still valid JSON after the patch", patched)
+    trial.that(before != after, "a value that the patch has changed", after)
+
+
+repair_json = Exercise(
+    2,
+    parsing.repair_json,
+    (
+        "TOKEN.sub takes a function, which gets each match and returns its replacement. "
+        "match.lastgroup names the kind.",
+        "A double-quoted string goes back as it is; a key gets quotes; a comma goes; a word is "
+        "looked up in WORDS. A single-quoted string needs new quotes, and care over what is inside.",
+        "In a single-quoted string, \\' becomes ' and a bare \" becomes \\\". Do both in one "
+        're.sub over the pattern \\\\.|" so that other escapes are stepped over.',
+    ),
+)
+
+
+def _repairs(title: str, text: str, meaning: Any) -> None:
+    @repair_json.scenario(title)
+    def _(trial: Trial) -> None:
+        trial.equal(trial.json(trial.call(text)), meaning, "JSON that reads as")
+
+
+_repairs(
+    "bare keys and trailing commas", "{a: [1, 2,], b: {c: 1e3,},}", {"a": [1, 2], "b": {"c": 1e3}}
+)
+_repairs("single quotes", "{'city': '西安'}", {"city": "西安"})
+_repairs(
+    "other languages' words",
+    "[True, False, None, undefined, true]",
+    [True, False, None, None, True],
+)
+_repairs(
+    "an apostrophe and a colon",
+    """{city: "Xi'an", at: "gate: 12"}""",
+    {"city": "Xi'an", "at": "gate: 12"},
+)
+_repairs("syntax inside strings", """["[a, ] None", 'b: True,}']""", ["[a, ] None", "b: True,}"])
+_repairs("a double quote inside single ones", """['say "hi"']""", ['say "hi"'])
+_repairs("escapes inside single quotes", r"""['Xi\'an\n', 'a \"b\"']""", ["Xi'an\n", 'a "b"'])
+
+
+cut_object = Exercise(
+    2,
+    parsing.cut_object,
+    (
+        "Walk the characters once, and remember three things: how deep you are, which quote is "
+        "open, and whether the last character was a backslash.",
+        "Test the states in that order, innermost first: after a backslash, skip one; in a string, "
+        "look only for a backslash or its own quote; only outside do braces and the tag count.",
+        "if escaped: escaped = False / elif quote: ... / elif character in '\"\\'': quote = "
+        'character / elif text.startswith("</tool_call>", at): return text[start:at] + "}" * depth, '
+        "at / elif a brace: change depth, and return at 0. After the loop, raise.",
+    ),
+)
+
+
+def _cuts(title: str, found: str, rest: str = " } more", closers: str = "") -> None:
+    cut_object.example(title, f"}} {found}{rest}", 2, gives=(found + closers, 2 + len(found)))
+
+
+_cuts("nested objects", '{"a": {"b": 1}}')
+_cuts("a brace inside a string", "{\"a\": \"}\", 'b': '{{'}")
+_cuts("an apostrophe inside double quotes", """{"city": "Xi'an"}""")
+_cuts("an escaped quote", r'{"a": "\"}"}')
+_cuts("an escaped backslash", r'{"a": "C:\\"}')
+_cuts("the closing tag inside a string", '{"a": "</tool_call>"}')
+_cuts("two braces are missing before the tag", '{"a": {"b": 1', "</tool_call>", "}}")
+cut_object.refuses("the text ends first", '{"a": {"nights": 1', 0, raising=ParseError)
+cut_object.refuses("no object opens there", 'call {"a": 1}', 0, raising=ParseError)
+
+
+read_reply = Exercise(
+    2,
+    parsing.read_reply,
+    (
+        "It is lesson 1's find_calls, with cut_object and repair_json in place of raw_decode.",
+        "Search with START from a position that only moves on. A match without a tag is empty, so "
+        "to skip one you must move on by a character, or the search finds it for ever.",
+        'while start := START.search(text, position): if start["name"] and it is unknown: position '
+        "= start.end() + 1; continue / found, position = cut_object(text, start.end()) / append "
+        "to_call(repair_json(found)).",
+    ),
+)
+SLOPPY = "{name: 'get_weather', arguments: {city: '哈尔滨',}"
+MAIL = json.dumps({"name": "send_email", "arguments": {"body": tagged(SUM)}})
+for _title, _text, _calls in [
+    ("an answer", "The set is {1, 2}.", []),
+    ("a sound call and a sloppy one", tagged(SUM, SLOPPY), [SUM_CALL, COLD_CALL]),
+    ("no tags", f"我查一下。\n```json\n{COLD}\n```", [COLD_CALL]),
+    ("data with a name, then a call", f'{{"name": "Ritz", "stars": 5}} {SUM}', [SUM_CALL]),
+    ("an unknown tool in tags", tagged('{"name": "tide", "arguments": {}}'), [Call("tide", {})]),
+    ("a draft while thinking", f"<think>{tagged(SUM)}</think>{tagged(COLD)}", [COLD_CALL]),
+    ("a call quoted in an argument", tagged(MAIL), [Call("send_email", {"body": tagged(SUM)})]),
+]:
+    read_reply.example(_title, _text, NAMES, gives=_calls)
+read_reply.refuses("the second call is cut off", f"{SUM} {COLD[:-4]}", NAMES, raising=ParseError)

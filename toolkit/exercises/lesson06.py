@@ -1,0 +1,294 @@
+"""Lesson 6: other wires."""
+
+import copy
+import re
+from types import SimpleNamespace
+from typing import Any
+
+from toolkit import clock
+from toolkit.errors import ToolError
+from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.props import TOOLS
+from toolkit.exercises.trial import Trial
+from toolkit.reference import Call, mcp_host, streaming, wires
+from toolkit.reference.calls import Json
+from toolkit.reference.design import PORTABLE_NAME
+from toolkit.world.responses import ANTHROPIC, GEMINI, RESPONSES
+
+assemble_stream = Exercise(
+    6,
+    streaming.assemble_stream,
+    (
+        "Collect, and parse nothing: a fragment of JSON is not JSON.",
+        "Keep a list of calls, and a dict from index to the call that is being built there. Any "
+        "field of a delta may be missing or null, so read it with `.get(key) or default`.",
+        'if index not in building or (piece.get("id") and piece["id"] != building[index]["id"]): '
+        "start a call, and append it to the list. Then add the fragment to its arguments.",
+    ),
+)
+
+
+def _chunk(index: int | None, text: str | None, call_id: str | None = None) -> Json:
+    piece = {"index": index, "id": call_id, "function": {"arguments": text}}
+    if call_id:
+        piece |= {"type": "function", "function": {"name": "calc", "arguments": text}}
+    return _delta(tool_calls=[{key: value for key, value in piece.items() if value is not None}])
+
+
+def _delta(**fields: Any) -> Json:
+    return {"choices": [{"index": 0, "delta": fields}]}
+
+
+def _message(content: str | None = None, **arguments: str) -> Json:
+    calls = [
+        {"id": call_id, "type": "function", "function": {"name": "calc", "arguments": text}}
+        for call_id, text in arguments.items()
+    ]
+    return {"role": "assistant", "content": content} | ({"tool_calls": calls} if calls else {})
+
+
+for _title, _chunks, _whole in [
+    (
+        "only text",
+        [_delta(content=None), _delta(content="你"), _delta(content="好")],
+        _message("你好"),
+    ),
+    (
+        "one call",
+        [_chunk(0, None, "a"), _chunk(0, '{"x"'), _chunk(0, ": 1}")],
+        _message(a='{"x": 1}'),
+    ),
+    (
+        "two calls whose fragments take turns",
+        [_chunk(0, "[", "a"), _chunk(1, "{", "b"), _chunk(0, "]"), _chunk(1, "}")],
+        _message(a="[]", b="{}"),
+    ),
+    (
+        "text, a call, and a last chunk that holds only the usage",
+        [_delta(content="Hm."), _chunk(0, "{}", "a"), _delta(), {"choices": [], "usage": {}}],
+        _message("Hm.", a="{}"),
+    ),
+    (
+        "every call has index 0",
+        [_chunk(0, "[", "a"), _chunk(0, "]"), _chunk(0, "{", "b"), _chunk(0, "}")],
+        _message(a="[]", b="{}"),
+    ),
+    (
+        "the id comes with every fragment",
+        [_chunk(0, "{", "a"), _chunk(0, "}", "a")],
+        _message(a="{}"),
+    ),
+    ("there is no index", [_chunk(None, "{", "a"), _chunk(None, "}")], _message(a="{}")),
+]:
+    assemble_stream.example(_title, _chunks, gives=_whole)
+
+
+SPEC, RESULTS = TOOLS[0]["function"], ['{"temperature": 10.9}', '{"error": "Unknown city."}']
+ABOUT = {"name": SPEC["name"], "description": SPEC["description"]}
+
+
+def _wire(exercise: Exercise, response: Json, ids: list[str], tools: Any, history: Any) -> None:
+    cities = ("北京", "Atlantis")
+    calls = [Call("get_weather", {"city": c}, i) for c, i in zip(cities, ids, strict=True)]
+
+    @exercise.scenario("declare, for get_weather")
+    def _(trial: Trial) -> None:
+        specs = copy.deepcopy(TOOLS[:1])
+        trial.equal(trial.answer().declare(specs), tools)
+        trial.equal(specs, TOOLS[:1], "the caller's specs are still")
+
+    @exercise.scenario("read_calls, on the response that the lesson shows")
+    def _(trial: Trial) -> None:
+        trial.equal(trial.answer().read_calls(copy.deepcopy(response)), calls)
+
+    @exercise.scenario("answer, with one result and one error")
+    def _(trial: Trial) -> None:
+        items = trial.answer().answer(copy.deepcopy(response), calls, RESULTS)
+        trial.typed(items, list)
+        trial.equal(len(items), len(history), "this many items:")
+        for got, wanted in zip(items, history, strict=True):
+            trial.equal(_without_default(got), wanted)
+
+
+def _without_default(value: Any) -> Any:
+    """A false `is_error` means the same as none."""
+    if isinstance(value, dict):
+        return {k: _without_default(v) for k, v in value.items() if (k, v) != ("is_error", False)}
+    return list(map(_without_default, value)) if isinstance(value, list) else value
+
+
+AnthropicWire = Exercise(
+    6,
+    wires.AnthropicWire,
+    (
+        "A response's content is a list of blocks, and only some of them are calls.",
+        "`input` is a dict already. `answer` returns two messages, however many calls there are.",
+        '[{"role": "assistant", "content": response["content"]}, {"role": "user", "content": [one '
+        'block {"type": "tool_result", "tool_use_id": ..., "content": ..., "is_error": ...} a call]}]',
+    ),
+)
+_blocks = [
+    {"type": "tool_result", "tool_use_id": "toolu_1", "content": RESULTS[0]},
+    {"type": "tool_result", "tool_use_id": "toolu_2", "content": RESULTS[1], "is_error": True},
+]
+_wire(
+    AnthropicWire,
+    ANTHROPIC,
+    ["toolu_1", "toolu_2"],
+    [ABOUT | {"input_schema": SPEC["parameters"]}],
+    [{"role": "assistant", "content": ANTHROPIC["content"]}, {"role": "user", "content": _blocks}],
+)
+
+
+ResponsesWire = Exercise(
+    6,
+    wires.ResponsesWire,
+    (
+        "There is one fault in each method. Hold each against the table and the sample response.",
+        "Is a spec nested here? Which of an item's two ids pairs it with a result? And which items "
+        "must go back?",
+        '{"type": "function", **spec["function"], "strict": False}; item["call_id"]; and all of '
+        'response["output"], with its reasoning.',
+    ),
+    starter='''\
+class ResponsesWire:
+    def declare(self, specs: list[Json]) -> list[Json]:
+        """The request's `tools`."""
+        return [spec | {"strict": False} for spec in specs]
+
+    def read_calls(self, response: Json) -> list[Call]:
+        """The calls in a response, each with its id."""
+        items = (item for item in response["output"] if item["type"] == "function_call")
+        return [read_call(item["name"], item["arguments"], item["id"]) for item in items]
+
+    def answer(self, response: Json, calls: list[Call], results: list[str]) -> list[Json]:
+        """What joins the history: the model's turn, then the results."""
+        turn = [item for item in response["output"] if item["type"] == "function_call"]
+        outputs = [
+            {"type": "function_call_output", "call_id": call.id, "output": text}
+            for call, text in zip(calls, results, strict=True)
+        ]
+        return [*turn, *outputs]''',
+)
+_outputs = [
+    {"type": "function_call_output", "call_id": f"call_{number}", "output": text}
+    for number, text in enumerate(RESULTS, 1)
+]
+_wire(
+    ResponsesWire,
+    RESPONSES,
+    ["call_1", "call_2"],
+    [{"type": "function", **SPEC, "strict": False}],
+    [*RESPONSES["output"], *_outputs],
+)
+
+
+GeminiWire = Exercise(
+    6,
+    wires.GeminiWire,
+    (
+        'The model\'s turn is response["candidates"][0]["content"]. It goes back untouched.',
+        "All the declarations sit in one tool, and all the responses in one user turn. `id` and "
+        "`args` may be missing from a call.",
+        '{"functionResponse": {"name": call.name, "response": {"output": text}}}, with "error" for '
+        '"output" if is_error(text), and with "id" added only if call.id is not empty.',
+    ),
+    core=False,
+)
+_parts = [
+    {"functionResponse": {"name": "get_weather", "response": {"output": RESULTS[0]}, "id": "g1"}},
+    {"functionResponse": {"name": "get_weather", "response": {"error": RESULTS[1]}}},
+]
+_wire(
+    GeminiWire,
+    GEMINI,
+    ["g1", ""],
+    [{"functionDeclarations": [ABOUT | {"parametersJsonSchema": SPEC["parameters"]}]}],
+    [GEMINI["candidates"][0]["content"], {"role": "user", "parts": _parts}],
+)
+
+
+@GeminiWire.scenario("a call without args")
+def _(trial: Trial) -> None:
+    response = {"candidates": [{"content": {"parts": [{"functionCall": {"name": "now"}}]}}]}
+    trial.equal(trial.answer().read_calls(response), [Call("now", {})])
+
+
+safe_names = Exercise(
+    6,
+    mcp_host.safe_names,
+    (
+        "First make each name legal. Then make it different from those before it.",
+        "Replace what is not allowed by _, put _ before a bad first character, and cut to 64. A "
+        "number at the end has to fit within the 64 too.",
+        'while name in taken: number += 1; name = f"{stem[:58]}_{number}"',
+    ),
+    core=False,
+)
+safe_names.example("a dot, and a name that is fine", ["a.b", "get-it"], gives=["a_b", "get-it"])
+
+
+def _made_safe(title: str, names: list[str]) -> None:
+    @safe_names.scenario(title)
+    def _(trial: Trial) -> None:
+        safe = trial.call(names)
+        trial.typed(safe, list)
+        trial.that(len(set(safe)) == len(safe) == len(names), f"{len(names)} different names", safe)
+        legal = all(re.fullmatch(PORTABLE_NAME, name) for name in safe)
+        trial.that(legal, "names that match PORTABLE_NAME", safe)
+
+
+_made_safe("names that collide once they are mended", ["a_b_2", "a.b", "a_b", "a b"])
+_made_safe("a digit first, and Chinese", ["3d.print", "-x", "天气", "航班"])
+_made_safe("long names that differ at the end", ["x" * 100 + "a", "x" * 100 + "b"])
+
+
+mcp_tools = Exercise(
+    6,
+    mcp_host.mcp_tools,
+    (
+        "The model sees the safe name, and the server must get the original one.",
+        "A function that is defined in a loop sees the loop's last value. Make each in a helper "
+        "that takes the name, or use functools.partial.",
+        "def caller(name): async def call(**arguments): result = await client.call_tool(name, "
+        "arguments); join the texts; raise ToolError(text) if result.is_error; return text",
+    ),
+)
+
+
+class _Server:
+    """Scripted, in the shape of mcp.Client, with its tools on two pages."""
+
+    async def list_tools(self, *, cursor: str | None = None) -> Any:
+        name, about = ("trips.find", None) if cursor else ("weather.today", "The sky.")
+        tool = SimpleNamespace(name=name, description=about, input_schema=SPEC["parameters"])
+        return SimpleNamespace(tools=[tool], next_cursor=None if cursor else "2")
+
+    async def call_tool(self, name: str, arguments: Json) -> Any:
+        texts = [SimpleNamespace(type="text", text=t) for t in (name, *arguments.values())]
+        content = [*texts, SimpleNamespace(type="image")]
+        return SimpleNamespace(content=content, is_error="Atlantis" in arguments.values())
+
+
+@mcp_tools.scenario("two tools on two pages, one without a description")
+def _(trial: Trial) -> None:
+    specs = clock.run(trial.answer(_Server()))[0]
+    functions = [
+        {"name": name, "description": about, "parameters": SPEC["parameters"]}
+        for name, about in (("weather_today", "The sky."), ("trips_find", ""))
+    ]
+    trial.equal(specs, [{"type": "function", "function": function} for function in functions])
+
+
+@mcp_tools.scenario("each function calls its own tool, under the server's name for it")
+def _(trial: Trial) -> None:
+    functions = clock.run(trial.answer(_Server()))[1]
+    trial.equal(clock.run(functions["weather_today"](city="北京")), "weather.today\n北京")
+    trial.equal(clock.run(functions["trips_find"](name="Li")), "trips.find\nLi")
+
+
+@mcp_tools.scenario("the result has is_error set")
+def _(trial: Trial) -> None:
+    function = clock.run(trial.answer(_Server()))[1]["weather_today"]
+    error = trial.raises(ToolError, lambda: clock.run(function(city="Atlantis")))
+    trial.that("Atlantis" in str(error), "the server's text in the error", error)

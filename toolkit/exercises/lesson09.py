@@ -1,0 +1,279 @@
+"""Lesson 9: when tools fail."""
+
+import asyncio
+import json
+import math
+from typing import Any
+
+from toolkit import clock
+from toolkit.errors import RateLimited, ToolError
+from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.trial import Trial
+from toolkit.reference import Tool, ToolRegistry, Traits, execution, fallback
+from toolkit.reference.calls import Json
+from toolkit.sketches import failures
+
+
+def triage() -> dict[str, str]:
+    """For each of A to F: "retry", "tell the model" or "outcome unknown"."""
+    return {
+        "A": "retry",
+        "B": "tell the model",
+        "C": "outcome unknown",
+        "D": "retry",
+        "E": "tell the model",
+        "F": "outcome unknown",
+    }
+
+
+_triage = Exercise(
+    9,
+    triage,
+    (
+        "Ask two things of each: could the same call go better, and could it have done something?",
+        "A read is always safe to repeat. A side effect is safe only if the service said that it "
+        "did nothing. What will come out the same next time goes to the model.",
+        "Each of the three answers is right for two of the six.",
+    ),
+)
+_triage.predicts(
+    {
+        "A": "Can looking twice do harm?",
+        "B": "Would the same call fare better next time?",
+        "C": "Did the booking stop when you stopped waiting?",
+        "D": "What does a 429 say about the work that was done?",
+        "E": "Did anything fail?",
+        "F": "Was the connection lost before the email went out, or after?",
+    }
+)
+
+
+backoff = Exercise(
+    9,
+    execution.backoff,
+    (
+        "Work out the ceiling for this attempt, then take a random share of it.",
+        "Apply the cap before the jitter, or every long wait is exactly the cap. And 2.0**5000 "
+        "overflows.",
+        "ceiling = min(MAX_WAIT, 0.5 * 2 ** min(attempt, 16)) / return ceiling * (0.5 + dice() / 2)",
+    ),
+)
+
+
+def _waits(title: str, roll: float, waits: dict[int, float]) -> None:
+    @backoff.scenario(title)
+    def _(trial: Trial) -> None:
+        for attempt, wanted in waits.items():
+            trial.given = f"backoff({attempt}, dice), where dice() gives {roll}"
+            got = trial.answer(attempt, lambda: roll)
+            trial.that(isinstance(got, int | float) and math.isclose(got, wanted), str(wanted), got)
+
+
+_waits("the ceiling doubles", 1.0, {0: 0.5, 1: 1, 3: 4})
+_waits("jitter takes off up to half", 0.0, {0: 0.25, 2: 1})
+_waits("waits at the cap have jitter too", 0.5, {4: 6, 9: 6, 5000: 6})
+
+
+retry_within = Exercise(
+    9,
+    failures.retry_within,
+    (
+        "Work out the deadline once, from the loop's clock, and put one timeout around everything.",
+        "Inside it, loop: try the job; on a ConnectionError work out the pause, and raise if it "
+        "would end at or after the deadline.",
+        'pause = max(wait(attempt), getattr(error, "retry_after", 0)); if now() + pause >= deadline: '
+        "raise; await asyncio.sleep(pause)",
+    ),
+    core=False,
+)
+
+
+def _within(title: str, outcomes: list[Any], ends: Any, at: float) -> None:
+    @retry_within.scenario(title)
+    def _(trial: Trial) -> None:
+        left, ended = list(outcomes), []
+
+        async def job() -> str:
+            outcome = left.pop(0) if len(left) > 1 else left[0]
+            if isinstance(outcome, Exception):
+                raise outcome
+            await asyncio.sleep(outcome)
+            return "fog"
+
+        async def run() -> Any:
+            try:
+                return await trial.answer(job, 10, lambda attempt: 2**attempt)
+            finally:
+                ended.append(round(clock.now(), 3))
+
+        trial.given = f"10 seconds, waits of 1, 2, 4..., and tries that go {outcomes}"
+        if isinstance(ends, str):
+            trial.equal(clock.run(run()), ends)
+        else:
+            trial.raises(ends, lambda: clock.run(run()))
+        trial.that(ended == [at], f"it ends at simulated second {at}", ended[0])
+
+
+DOWN = ConnectionError("503")
+_within("the third try works", [DOWN, DOWN, 1], "fog", 4)
+_within("the next wait would pass the deadline", [DOWN], ConnectionError, 7)
+_within("a later try hangs", [DOWN, 60], TimeoutError, 10)
+_within("the service asks for 5 seconds", [RateLimited("429", 5), 0], "fog", 5)
+_within("the service asks for 60", [RateLimited("429", 60), 0], RateLimited, 0)
+_within("the arguments are wrong", [ToolError("Unknown city."), 0], ToolError, 0)
+
+
+book_once = Exercise(
+    9,
+    failures.book_once,
+    (
+        "What does the service see that tells it that the second try is not a second booking?",
+        "The key has to stay the same over all tries of one booking, and differ between bookings. "
+        "Then see what is returned when every try times out.",
+        "Make the key before the loop. On the last try, let the TimeoutError out.",
+    ),
+    starter='''\
+async def book_once(book: Callable[..., Awaitable[Json]], stay: Json, tries: int = 3) -> Json:
+    """Book a stay at most once, though replies get lost. The last TimeoutError gets out."""
+    for _ in range(tries):
+        try:
+            return await book(**stay, idempotency_key=uuid.uuid4().hex)
+        except TimeoutError:
+            continue
+    return {"error": "The booking failed."}''',
+)
+
+
+class _Hotel:
+    def __init__(self, lost: int) -> None:
+        self.lost, self.tries = lost, 0
+        self.bookings: dict[str, Json] = {}
+
+    async def book(self, city: str, idempotency_key: str) -> Json:
+        booking = self.bookings.setdefault(idempotency_key, {"booking": len(self.bookings) + 1})
+        self.tries += 1
+        if self.tries <= self.lost:
+            raise TimeoutError
+        return booking
+
+
+@book_once.scenario("two replies are lost")
+def _(trial: Trial) -> None:
+    hotel = _Hotel(lost=2)
+    result = clock.run(trial.answer(hotel.book, {"city": "成都"}))
+    trial.equal(len(hotel.bookings), 1, "this many bookings:")
+    trial.equal(result, {"booking": 1})
+
+
+@book_once.scenario("every reply is lost, and tries is 4")
+def _(trial: Trial) -> None:
+    hotel = _Hotel(lost=9)
+    trial.raises(TimeoutError, lambda: clock.run(trial.answer(hotel.book, {"city": "成都"}, 4)))
+    trial.equal(hotel.tries, 4, "this many tries:")
+
+
+@book_once.scenario("the user wants a second room just like the first")
+def _(trial: Trial) -> None:
+    hotel = _Hotel(lost=0)
+    for _ in range(2):
+        clock.run(trial.answer(hotel.book, {"city": "成都"}))
+    trial.equal(len(hotel.bookings), 2, "this many bookings:")
+
+
+with_fallback = Exercise(
+    9,
+    fallback.with_fallback,
+    (
+        "Side effects leave at the top. For a read: try the tool, and only in `except DOWN` go on "
+        "to the backup, then the cache, then raise.",
+        "registry.tools.get(tool.traits.backup) is the backup or None. It can be down too. The key "
+        "needs the tool's name, and json.dumps(arguments, sort_keys=True).",
+        "On success: cache[key] = now(), result. In the except: if key in cache and (age := now() - "
+        'cache[key][0]) <= MAX_AGE: return {"source": "cache", "age_seconds": round(age), "result": '
+        'cache[key][1]}, "cache".',
+    ),
+)
+PARIS = {"city": "Paris", "day": 1}
+
+
+def _falls(title: str, *steps: tuple[str, Json, str, Any], pause: int = 60) -> None:
+    """Each step: a tool, its arguments, the tools that fail, and the outcome."""
+
+    @with_fallback.scenario(title)
+    def _(trial: Trial) -> None:
+        async def run_steps() -> None:
+            cache: fallback.Cache = {}
+            for name, arguments, down, wanted in steps:
+
+                async def run(tool: Tool, given: Json, down: str = down) -> str:
+                    if tool.name in down.split():
+                        raise ToolError("No.") if "refuses" in down else TimeoutError()
+                    return f"from {tool.name}"
+
+                trial.given += f"{name}({arguments}) while these fail: {down or 'none'}\n"
+                try:
+                    got = await trial.answer(run, _TOOLS.get(name), arguments, _TOOLS, cache)
+                except (ToolError, TimeoutError) as error:
+                    got = type(error)
+                trial.that(got == wanted, getattr(wanted, "__name__", str(wanted)), got)
+                await asyncio.sleep(pause)
+
+        clock.run(run_steps())
+
+
+_TOOLS = ToolRegistry(
+    Tool(name, "", {}, print, name == "book", Traits(backup=backup))
+    for name, backup in {"main": "spare", "spare": "", "book": "spare", "odd": "book"}.items()
+)
+WORKS = ("main", PARIS, "", ("from main", ""))
+SPARE = {"source": "spare", "age_seconds": 0, "result": "from spare"}
+CACHED = {"source": "cache", "age_seconds": 60, "result": "from main"}
+_falls("the backup comes before the cache", WORKS, ("main", PARIS, "main", (SPARE, "backup")))
+_falls(
+    "both are down", WORKS, ("main", {"day": 1, "city": "Paris"}, "main spare", (CACHED, "cache"))
+)
+_falls(
+    "the cache holds another city", WORKS, ("main", {"city": "Rome"}, "main spare", TimeoutError)
+)
+_falls("the cache holds another tool's result", WORKS, ("spare", PARIS, "spare", TimeoutError))
+_falls("the cache is too old", WORKS, ("main", PARIS, "main spare", TimeoutError), pause=3601)
+_falls("the arguments are wrong", WORKS, ("main", PARIS, "main refuses", ToolError))
+_falls("a booking", ("book", PARIS, "", ("from book", "")), ("book", PARIS, "book", TimeoutError))
+_falls("the backup has a side effect", ("odd", PARIS, "odd", TimeoutError))
+
+
+times_asked = Exercise(
+    9,
+    failures.times_asked,
+    (
+        "Give each reply's calls one form that ignores ids, spacing and order. Then count.",
+        "Start afresh at each user message. A call's form is its name with its parsed arguments.",
+        'form = sorted(json.dumps([f["name"], json.loads(f["arguments"])], sort_keys=True) for each '
+        "call's function f); at the end, forms.count(forms[-1]) if forms else 0.",
+    ),
+)
+USER = {"role": "user", "content": "?"}
+
+
+def _history(*steps: Any) -> list[Json]:
+    messages: list[Json] = [USER]
+    for number, step in enumerate(steps):
+        if step is USER:
+            messages += [{"role": "assistant", "content": "."}, USER]
+            continue
+        functions = [{"name": name, "arguments": text} for name, text in step]
+        calls = [{"id": f"{number}{n}", "function": f} for n, f in enumerate(functions)]
+        messages.append({"role": "assistant", "tool_calls": calls})
+        messages += [{"role": "tool", "tool_call_id": c["id"], "content": "[]"} for c in calls]
+    return messages
+
+
+A, B = ("f", json.dumps({"a": 1, "b": "北"})), ("g", '{"a": 1, "b": "北"}')
+times_asked.example("no calls yet", _history(), gives=0)
+times_asked.example(
+    "the same call, written anew", _history([A], [("f", '{"b":"北","a":1}')]), gives=2
+)
+times_asked.example("other arguments, another tool", _history([("f", "{}")], [B], [A]), gives=1)
+times_asked.example("going back and forth", _history([A], [B], [A], [B], [A]), gives=3)
+times_asked.example("two calls in another order", _history([A, B], [B, A]), gives=2)
+times_asked.example("the user has asked again", _history([A], USER, [A]), gives=1)

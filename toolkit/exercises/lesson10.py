@@ -1,0 +1,229 @@
+"""Lesson 10: context."""
+
+import copy
+from typing import Any
+
+from toolkit import clock
+from toolkit.evaluation import registry_of
+from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.trial import Trial
+from toolkit.reference import Tool
+from toolkit.reference import context as finished
+from toolkit.reference.calls import Json
+from toolkit.reference.execution import invoke
+from toolkit.sketches import context
+from toolkit.world import EXTRAS, TRAVEL, World
+
+tokens = Exercise(
+    10,
+    finished.tokens,
+    (
+        "Two searches, one for each script. Join the two lists.",
+        "English: [a-z]{3,} over the lowered text, then removesuffix and a slice. Chinese: find each "
+        "run of [\\u4e00-\\u9fff], and take every two neighbours in it.",
+        "[run[i : i + 2] for run in runs for i in range(len(run) - 1)]",
+    ),
+)
+
+
+def _tokenises(title: str, text: str, wanted: list[str]) -> None:
+    @tokens.scenario(title)
+    def _(trial: Trial) -> None:
+        got = trial.call(text)
+        trial.typed(got, list)
+        trial.equal(sorted(got), sorted(wanted), "in any order:")
+
+
+_tokenises("English", "Is it Trains or flights to_Paris?", ["train", "flight", "pari"])
+_tokenises("long words share a stem", "reserve reservations", ["reserv", "reserv"])
+_tokenises("Chinese pairs overlap", "空气质量", ["空气", "气质", "质量"])
+_tokenises("no pair crosses a gap", "北京，雨 wifi密码", ["北京", "wifi", "密码"])
+
+
+retrieve = Exercise(
+    10,
+    finished.retrieve,
+    (
+        "Give each tool a rank, take the best, and put those back in their first order.",
+        "A pair (keywords match, score) sorts as it should. Sort the tools' positions by it, since "
+        "tools themselves cannot be compared.",
+        "best = sorted(range(len(tools)), key=ranks.__getitem__, reverse=True)[:limit] / return "
+        "[tools[i] for i in sorted(best)]. Before that, return all of them if max(ranks) <= (False, 0).",
+    ),
+)
+MANY = list(registry_of(World(services=[*TRAVEL, *EXTRAS])).tools.values())
+
+
+def _retrieves(title: str, question: str, limit: int, names: list[str], size: int = 31) -> None:
+    @retrieve.scenario(title)
+    def _(trial: Trial) -> None:
+        trial.given = f"retrieve({question!r}, {size} tools, {limit})"
+        got = trial.answer(question, MANY[:size], limit)
+        trial.typed(got, list)
+        trial.equal([tool.name for tool in got], names)
+
+
+EVERY = [tool.name for tool in MANY]
+_retrieves(
+    "only a description matches", "How strong is the ultraviolet light?", 1, ["get_uv_index"]
+)
+_retrieves("a keyword beats a score", "Is the ultraviolet light hot?", 1, ["get_weather"])
+_retrieves(
+    "the registry's order", "查签证要多久签证, and rain", 2, ["get_weather", "get_visa_wait"]
+)
+_retrieves("no clue at all", "嗯？", 3, EVERY)
+_retrieves("fewer tools than the limit", "rain", 8, EVERY[:5], size=5)
+
+
+fit_items = Exercise(
+    10,
+    context.fit_items,
+    (
+        "Cut the list, not the text.",
+        "Try keeping one item more for as long as the whole text, with its count, still fits.",
+        'def text(n): return result_text({"items": items[:n], "left_out": len(items) - n}) / then '
+        "while n < len(items) and len(text(n + 1)) <= limit: n += 1",
+    ),
+    starter='''\
+def fit_items(items: list[Any], limit: int) -> str:
+    """JSON of at most `limit` characters: {"items": the first few, "left_out": how many}."""
+    return result_text({"items": items, "left_out": 0})[:limit]''',
+)
+
+
+def _fits(title: str, items: list[Any], limit: int, kept: int) -> None:
+    @fit_items.scenario(title)
+    def _(trial: Trial) -> None:
+        text = trial.call(items, limit)
+        trial.equal(trial.json(text), {"items": items[:kept], "left_out": len(items) - kept})
+        trial.that(len(text) <= limit, f"at most {limit} characters", len(text))
+
+
+_fits("everything fits", [1, 2], 99, 2)
+_fits("two of three fit exactly", [{"总价": 123456}] * 3, 58, 2)
+_fits("the first is too long", ["x" * 99, "y"], 40, 0)
+
+
+summarise = Exercise(
+    10,
+    finished.summarise,
+    (
+        "It is one ordinary request. What matters is what you leave out of it.",
+        "The task and the question go in the system message, and the data in a user message. Pass "
+        "no `tools`.",
+        "response = await client.chat.completions.create(model=model, messages=[system, user]) / "
+        'return {"source": "a summary", "summary": response.choices[0].message.content}',
+    ),
+    core=False,
+)
+
+
+@summarise.scenario("a result of 100,000 characters")
+def _(trial: Trial) -> None:
+    model = trial.script(["The cheapest is 520."])
+    result = {"flights": [{"flight": "TW101", "price": 520}] * 3000}
+    got = trial.call(model.async_client, "small", "最便宜的？", result)
+    sent, request = trial.sent(1), model.exchanges[0].request
+    trial.that("tools" not in request, "a request without tools", request.get("tools"))
+    trial.that("最便宜的？" in str(sent), "the question in the request", sent)
+    holders = [message["role"] for message in sent if "TW101" in message["content"]]
+    trial.equal(holders, ["user"], "the data is in messages of these roles:")
+    trial.that(len(str(sent)) < 15_000, "data cut to 12,000 characters", len(str(sent)))
+    trial.typed(got, dict)
+    trial.equal(got.get("summary"), "The cheapest is 520.", "the summary")
+    trial.that(got.get("source"), "a source", got)
+
+
+trim_history = Exercise(
+    10,
+    context.trim_history,
+    (
+        "A history may be cut only just before a user message.",
+        "List the positions of the user messages. Take the first from which the rest fits, or else "
+        "the last.",
+        "start = next((at for at in starts if len(messages) - at <= keep), starts[-1]) / then the "
+        "system message, if the first is one, and messages[start:].",
+    ),
+)
+ROLES = {"s": "system", "u": "user", "a": "assistant", "t": "tool"}
+
+
+def _trims(title: str, roles: str, keep: int, start: int) -> None:
+    messages = [{"role": ROLES[role], "content": str(n)} for n, role in enumerate(roles)]
+    trim_history.example(
+        title, messages, keep, gives=messages[: roles[0] == "s"] + messages[start:]
+    )
+
+
+_trims("the cut would fall between a call and its result", "suatauata", 6, 5)
+_trims("two turns fit exactly", "suauaua", 4, 3)
+_trims("everything fits", "suata", 9, 1)
+_trims("the last turn alone is too long", "suauatata", 2, 3)
+_trims("there is no system prompt", "uaua", 2, 2)
+
+
+def attacks() -> dict[str, bool]:
+    """For each defence, whether it is certain to stop the email, whatever the model does."""
+    return {"A": False, "B": False, "C": False, "D": True, "E": True}
+
+
+_attacks = Exercise(
+    10,
+    attacks,
+    (
+        "Assume the worst: the model has read the note and makes the call. What then stands in its way?",
+        "Whatever only changes what the model reads is no guarantee. And the address is well formed, "
+        "and does occur in a result.",
+        "Only the two that code enforces, from something that the attacker cannot write, are certain.",
+    ),
+)
+_attacks.predicts(
+    {
+        "A": "Who decides whether that sentence is obeyed?",
+        "B": "The note holds no tag at all.",
+        "C": "Where did the address come from?",
+        "D": "Can the note change what the user typed?",
+        "E": "Can a model run a tool that the registry does not have?",
+    }
+)
+
+
+for_user = Exercise(
+    10,
+    context.for_user,
+    (
+        "Hiding the parameter is half of it. A model can send an argument that it was never shown.",
+        "Make a new schema without user_id, and a new async function that sets user_id after the "
+        "model's arguments. dataclasses.replace copies a Tool with changes.",
+        'async def function(**arguments): return await invoke(tool, arguments | {"user_id": user_id})',
+    ),
+)
+SCHEMA: Json = {
+    "type": "object",
+    "properties": {"user_id": {"type": "string"}, "year": {"type": "integer"}},
+    "required": ["user_id", "year"],
+}
+
+
+def _trips() -> Tool:
+    async def trips(user_id: str, year: int) -> Any:
+        return [user_id, year]
+
+    return Tool("list_trips", "List trips.", copy.deepcopy(SCHEMA), trips, side_effect=False)
+
+
+@for_user.scenario("the model is shown no user_id, and the original tool is unchanged")
+def _(trial: Trial) -> None:
+    tool = _trips()
+    mine = trial.answer(tool, "li")
+    wanted = {"type": "object", "properties": {"year": {"type": "integer"}}, "required": ["year"]}
+    trial.equal(mine.parameters, wanted)
+    trial.equal(tool.parameters, SCHEMA, "the original's schema is still")
+    trial.equal((mine.name, mine.side_effect), ("list_trips", False), "the name and the flag:")
+
+
+@for_user.scenario("the model sends someone else's user_id all the same")
+def _(trial: Trial) -> None:
+    mine = trial.answer(_trips(), "li")
+    for arguments in ({"year": 2027}, {"year": 2027, "user_id": "wang"}):
+        trial.equal(clock.run(invoke(mine, arguments)), ["li", 2027])

@@ -1,0 +1,46 @@
+"""Reading the files that users write, and writing beside them without harm."""
+
+import itertools
+import json
+import re
+import uuid
+from pathlib import Path
+
+from toolkit.errors import InputError
+
+MAX_FILE_BYTES = 50_000_000
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 or UTF-16, with or without a BOM, and with any line ends."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
+        data = path.read_bytes()
+        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Whole or not at all: half a file would pass for the learner's work from then on."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def free_name(path: Path) -> Path:
+    """The path itself or, if that is taken, NAME-v2 and so on: a user's file is never replaced."""
+    later = (path.with_stem(f"{path.stem}-v{number}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], later) if not name.exists())
+
+
+def write_beside(path: Path, content: bytes) -> Path:
+    """Write a file for the user, under a free name if another of that name is there."""
+    if not path.is_file() or path.read_bytes() != content:
+        write_whole(path := free_name(path), content)
+    return path

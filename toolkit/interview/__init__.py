@@ -1,0 +1,1 @@
+"""The mock interview: problems, a grader that runs code, a whiteboard, and the spoken questions."""

@@ -1,0 +1,163 @@
+"""What a scenario works with: a scripted model, some tools, and the candidate's `run`."""
+
+import asyncio
+import inspect
+import itertools
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Literal
+
+from toolkit.exercises.props import tagged
+from toolkit.exercises.trial import Trial
+from toolkit.models import Exchange, Scripted, calls
+from toolkit.models.model import Json
+from toolkit.reference.execution import Abandonable
+from toolkit.world import World
+
+FINAL = "好的, that is all you need."
+MAX_REQUESTS = 40
+Level = Literal["closed_loop", "protocol", "engineering", "polish"]  # polish decides no level
+
+
+@dataclass(frozen=True)
+class Scenario:
+    level: Level
+    lesson: int  # that mends it
+    title: str
+    follow_up: str
+    play: Callable[["Rig"], None]
+
+
+class Scenarios(list[Scenario]):
+    def add(self, level: Level, lesson: int, title: str, follow_up: str) -> Callable[[Any], None]:
+        return lambda play: self.append(Scenario(level, lesson, title, follow_up, play))
+
+
+class Words(str):
+    """What happened, in prose: a report shows it without quotation marks."""
+
+    __repr__ = str.__str__
+
+
+class Runaway(BaseException):
+    """Not an Exception, so that a loop which catches everything still ends."""
+
+
+class Gateway(Scripted):
+    """Ends each stream with its usage, as some gateways do unasked."""
+
+    def answer(self, request: Json) -> Exchange:
+        usage = {"stream_options": {"include_usage": True}}
+        return super().answer(request | usage if request.get("stream") else request)
+
+
+class Rig(Trial):
+    def __init__(self, run: Any, opener: str, awaits: tuple[bool, bool], strict: bool) -> None:
+        """`awaits` says whether this answer awaits the client, and whether it awaits the tools."""
+        super().__init__(run)
+        self.opener, self.awaits, self.strict = opener, awaits, strict
+        self.world = World()
+        self.tools, self.functions = self.world.tools, dict[str, Any](self.world.functions)
+        self.typed_functions: list[Any] | None = None
+        self.extras: Json = {
+            "timeout": 5.0,
+            "side_effects": {"book_hotel", "send_email"},
+            "confirm": lambda name, arguments: True,
+            "on_text": lambda piece: None,
+        }
+
+    def wanting(self, *wanted: tuple[str, Any]) -> str | Json:
+        """A reply that makes these calls, in the problem's protocol."""
+        return tagged(*wanted) if self.opener == "prompt" else calls(*wanted)
+
+    def script(self, replies: Iterable[str | Json]) -> Scripted:
+        self.model = Gateway(_then_final(replies), self.strict)
+        return self.model
+
+    def ask(self, question: str, *replies: str | Json) -> None:
+        """Play a conversation, which must end with the model's final text."""
+        got = self.start(self.script(replies), question)
+        self.that(
+            isinstance(got, str) and FINAL in got, f"it returns the final text, {FINAL!r}", got
+        )
+
+    def start(self, model: Scripted, question: str) -> Any:
+        client = model.async_client if self.awaits[0] else model.client
+        functions = {n: _awaitable(f) if self.awaits[1] else f for n, f in self.functions.items()}
+        given: list[Any] = [self.tools, functions]
+        if self.opener == "registry":
+            typed = self.typed_functions or _typed(self.functions)
+            given = [[_awaitable(f) if self.awaits[1] else f for f in typed]]
+        takes = inspect.signature(self.answer).parameters
+        everything = any(p.kind is p.VAR_KEYWORD for p in takes.values())
+        extras = {name: value for name, value in self.extras.items() if name in takes or everything}
+        result = self.answer(client, model.name, question, *given, **extras)
+        return asyncio.run(result) if inspect.iscoroutine(result) else result
+
+    @property
+    def requests(self) -> list[Json]:
+        return [exchange.request for exchange in self.model.exchanges] if self.model else []
+
+    def told(self, number: int, *wanted: str) -> None:
+        """That request must hold these words somewhere."""
+        sent = self.sent(number)
+        for words in wanted:
+            if words not in json.dumps(sent, ensure_ascii=False):
+                self.wrong(sent, len(sent), f"the tool's result, which holds {words}")
+
+    def result(self, call: int, request: int = 2) -> str:
+        """What the model was told of the conversation's first, second... call."""
+        sent = self.sent(request)
+        if self.opener == "prompt":
+            last = max((at for at, m in enumerate(sent) if m["role"] == "assistant"), default=1)
+            found = sent[last + 1 :]
+        else:
+            found = [m for m in sent if m.get("tool_call_id") == f"call_{call}"]
+        text = "".join(_text(message.get("content")) for message in found)
+        if text.strip() in ("", "{}", "[]", "null", "None", '""'):
+            self.wrong(sent, len(sent), f"a result for call {call} that says what happened")
+        return text
+
+    def holds(self, call: int, words: str, request: int = 2) -> None:
+        result = self.result(call, request)
+        self.that(
+            words in result, f"call {call}'s result holds what its tool gave, {words}", result
+        )
+
+
+def _text(content: Any) -> str:
+    return (
+        "".join(p.get("text", "") for p in content)
+        if isinstance(content, list)
+        else str(content or "")
+    )
+
+
+def _then_final(replies: Iterable[str | Json]) -> Iterator[str | Json]:
+    yield from itertools.islice(itertools.chain(replies, itertools.repeat(FINAL)), MAX_REQUESTS)
+    raise Runaway
+
+
+def _awaitable(function: Any) -> Any:
+    @wraps(function)
+    async def awaitable(**arguments: Any) -> Any:
+        loop = asyncio.get_running_loop()  # a thread of its own, which no shutdown waits for
+        return await loop.run_in_executor(Abandonable(), lambda: function(**arguments))
+
+    return awaitable
+
+
+def _typed(functions: dict[str, Any]) -> list[Any]:
+    """The tools as the registry problem hands them over."""
+
+    def get_weather(city: str, unit: str = "celsius") -> Any:
+        """Get today's sky and temperature in one city."""
+        return functions["get_weather"](city=city, unit=unit)
+
+    def book_hotel(city: str, check_in: str, nights: int, guests: int = 1) -> Any:
+        """Book a hotel room."""
+        return functions["book_hotel"](city=city, check_in=check_in, nights=nights, guests=guests)
+
+    return [get_weather, book_hotel]
