@@ -71,9 +71,9 @@ def test_a_forgotten_import_and_a_demo_are_forgiven_and_noted():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("range(8):", "range(8)：", "Line 17"),
+        ("range(8):", "range(8)：", "Line 16"),
         ("messages.append", "mesages.append", "Did you mean messages?"),
-        (".choices[0]", ".choises[0]", "Line 19: "),
+        (".choices[0]", ".choises[0]", "Line 18: "),
         ("def run", "def main", "no function named run"),
     ],
 )

@@ -27,6 +27,7 @@ from toolkit.files import read_text, write_whole
 from toolkit.models import EndpointError, Live, NotRecorded, Recorded, choosing
 from toolkit.models.live import SETTINGS
 from toolkit.paths import RECORDINGS
+from toolkit.studies.second_model import across_models
 
 COUNTS = ["first_call_success", "task_success", "unwanted_side_effects", "requests"]
 COUNTS += ["prompt_tokens", "completion_tokens"]
@@ -72,6 +73,8 @@ def compare(folder: Path, options: Options) -> None:
             model = Recorded(options.record or scratch, live)
         else:
             model = Recorded(options.record) if options.record else Recorded()
+        if options.max_tokens not in (None, fixed := model.manifest["settings"].get("max_tokens")):
+            raise InputError(f"{model.folder} was begun with {fixed} tokens. Use another folder.")
         approaches = _approaches(names, options, cases, system, model.manifest)
         frame = _run(model, cases, approaches)
     if live and not options.record and not frame.attrs["provider_failures"]:
@@ -204,13 +207,15 @@ def _present(
     from toolkit.evaluation.reporting import Comparison
 
     # The course's main recording was made on a busy machine, so its times are never shown.
-    timed = frame if live or options.record else None
+    timed, second = frame if live or options.record else None, None
     if timed is None and options.cases in (None, "test"):
         chosen = {name: APPROACHES[name] for name in names} | (
             ONE_CALL if "prompt" in names else {}
         )
         timed = evaluate(Recorded(RECORDINGS / "latency"), latency_cases(), chosen)
-    comparison = Comparison(frame, None if frame.first_only.any() else timed, notes)
+        second = across_models(Recorded(RECORDINGS / "second-model"))
+        notes.append(f'"Works across models" is task success where replies are {second.source[0]}.')
+    comparison = Comparison(frame, None if frame.first_only.any() else timed, notes, second)
     if options.report:
         write_whole(options.report, comparison.html().encode(errors="replace"))
     if options.csv:  # with a BOM, without which Excel garbles Chinese

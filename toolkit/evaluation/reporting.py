@@ -19,6 +19,7 @@ class Comparison:
     frame: pd.DataFrame
     timed: pd.DataFrame | None = None  # runs whose times mean something
     notes: list[str] = field(default_factory=list)
+    second: pd.DataFrame | None = None  # another model's runs
 
     @property
     def origin(self) -> str:
@@ -30,7 +31,9 @@ class Comparison:
 
     def sections(self) -> dict[str, pd.DataFrame]:
         frame, price = self.frame, " and ".join(f"{yuan:g}" for yuan in tables.PRICE)
-        found = {"Success": tables.success_table(frame)}
+        found = {"Success": tables.success_table(frame, self.second)}
+        if self.second is None:
+            found["Success"] = found["Success"].drop("Works across models")
         if self.timed is not None:
             title = f"Latency, on {self.timed.case.nunique()} cases"
             found[f"{title}. Model time is measured, tool time simulated"] = tables.latency_table(

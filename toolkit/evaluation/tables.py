@@ -16,6 +16,7 @@ CLAIMED = {
     "One tool, median s": "1.2 / 0.8",
     "Three tools, median s": "3.1 / 1.1",
     "Yuan per 1,000 tasks": "+0 / +0.5",
+    "Works across models": "high / low",
 }
 CLAIMED_FIRST_CALL = {"prompt": 0.85, "native": 0.96}
 PRICE = (2.0, 8.0)  # yuan for a million tokens in and out: an example, nobody's price list
@@ -69,13 +70,21 @@ def p_text(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"= {p:.3f}"
 
 
-def success_table(frame: pd.DataFrame) -> pd.DataFrame:
+def success_table(frame: pd.DataFrame, second: pd.DataFrame | None = None) -> pd.DataFrame:
+    """`second` holds another model's runs, whose task success says how well an approach travels."""
+
+    def travels(runs: pd.DataFrame) -> str:
+        if second is None:
+            return "not measured"
+        return rate(second[second.approach == runs.approach.iloc[0]].task_success)
+
     return _table(
         frame,
         {
             "First-call success": lambda runs: rate(runs.first_call_success),
             success_label(frame): lambda runs: rate(runs.task_success),
             "Unwanted side effects": lambda runs: str(runs.unwanted_side_effects.sum()),
+            "Works across models": travels,
         },
     )
 

@@ -4,12 +4,18 @@ import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from toolkit.interview.attempts import Attempt
 from toolkit.interview.problems import PROBLEMS, Problem
 
 _TEMPLATES = Environment(
     loader=PackageLoader("toolkit.interview"), autoescape=True, undefined=StrictUndefined
+)
+
+
+_TEMPLATES.filters["code"] = lambda text: Markup(
+    re.sub("`(.+?)`", r"<code>\1</code>", escape(text))
 )
 
 

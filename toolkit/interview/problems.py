@@ -1,6 +1,7 @@
 """The problems, and the rounds that are made of them."""
 
 import random
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from toolkit.paths import DATASETS
 
 LENGTHS = (15, 30, 45)
 LEVELS = ("closed_loop", "protocol", "engineering")
+ANNOTATIONS = re.compile(r": (?:list\[Any\]|Any|str|float|int)(?=[,)\n ])| -> [^:\n]+(?=:)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,10 @@ class Problem:
     @property
     def model_answer(self) -> str:
         name = "native" if self.name == "review" else self.name.replace("-", "_")
-        return (Path(__file__).parent / "answers" / f"{name}.py").read_text(encoding="utf-8")
+        typed = (Path(__file__).parent / "answers" / f"{name}.py").read_text(encoding="utf-8")
+        source = ANNOTATIONS.sub("", typed)  # nobody writes them on a whiteboard
+        source = re.sub(r"^(def \w+\()\n +(.*)\n\)", r"\1\2)", source, flags=re.MULTILINE)
+        return source.replace("from typing import Any\n", "").lstrip()
 
     def entry_point(self, earlier: Sequence["Problem"] = ()) -> str:
         """The signature, with the parameters that this turn and those before it have added."""

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from toolkit.evaluation import APPROACHES, evaluate, load_cases
+from toolkit.evaluation import evaluate, load_cases
 from toolkit.models import Model
 
 
 def across_models(model: Model) -> pd.DataFrame:
-    """Every third test case, under both protocols and with the scheduler around the prompt."""
-    names = ("prompt", "native", "prompt+scheduler")
-    return evaluate(model, load_cases("test")[::3], {name: APPROACHES[name] for name in names})
+    """Every third test case, under all four approaches."""
+    return evaluate(model, load_cases("test")[::3])

@@ -4,7 +4,8 @@ from toolkit.interview.answers.native import answer
 
 
 def read_stream(chunks: Any, on_text: Any) -> tuple[str, list[Any]]:
-    text, calls = "", dict[int, Any]()
+    text = ""
+    calls: Any = {}
     for delta in (choice.delta for chunk in chunks for choice in chunk.choices):
         if delta.content:
             text += delta.content

@@ -7,7 +7,7 @@ function render({ model, el }) {
   el.innerHTML = `<div class="panel"></div>
     <div class="bar"><span class="clock" role="timer"></span><span class="saved"></span>
       <button class="main" data-do="hand_in">Hand in</button></div>
-    <div class="sheet"><pre class="numbers" aria-hidden="true"></pre>
+    <div class="sheet"><div class="numbers" aria-hidden="true"></div>
       <textarea aria-label="Whiteboard" wrap="off" spellcheck="false" autocomplete="off"
         autocapitalize="off" autocorrect="off" data-lm-suppress-shortcuts="true"></textarea></div>`;
   const part = (selector) => el.querySelector(selector);
