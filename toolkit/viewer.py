@@ -16,6 +16,8 @@ FOLD_AT = 400  # characters of a system prompt shown before it is folded away
 class Conversation:
     """Shows itself in a notebook, and prints as plain text. Message text is never markup."""
 
+    longest = 4000  # characters of one message
+
     def __init__(self, messages: Iterable[Any], mark: int | None = None, note: str = "") -> None:
         self.messages = [_as_dict(message) for message in messages]
         self.mark, self.note = mark, note
@@ -56,7 +58,10 @@ class Conversation:
         if content:
             folded = role == "system" and len(str(content)) > FOLD_AT
             coded = role == "tool" or str(content).startswith(("<tool_", "{"))
-            parts.append(("folded" if folded else "code" if coded else "text", str(content)))
+            text = str(content)
+            if len(text) > self.longest:
+                text = f"{text[: self.longest]}... ({len(text):,} characters)"
+            parts.append(("folded" if folded else "code" if coded else "text", text))
         for call_id, name, arguments in _calls(message):
             parts += [("label", f"calls {name}  [id {call_id}]"), ("code", str(arguments))]
         return parts or [("text", "(empty)")]

@@ -72,7 +72,7 @@ def read_reply(text, tool_names):
     if not start:
         return []
     if start["name"] is not None and start["name"] not in tool_names:
-        return read_reply(text[start.end() + 1 :], tool_names)
+        return read_reply(text[cut_object(text, start.end())[1] :], tool_names)
     found, end = cut_object(text, start.end())
     return [parsing.to_call(repair_json(found)), *read_reply(text[end:], tool_names)]
 
@@ -110,7 +110,7 @@ def with_defaults(spec, defaults):
     spec = json.loads(json.dumps(spec))
     schema = spec["function"]["parameters"]
     for name, value in defaults.items():
-        schema["required"].remove(name)
+        schema["required"] = [other for other in schema["required"] if other != name]
         p = schema["properties"][name]
         p.update(default=value, description=p.get("description", "") + f" Default: {value}")
     return spec
@@ -214,7 +214,7 @@ async def run_plan(plan, run=None, at_once=4):
         done[name].set()
 
     await asyncio.gather(*(perform(*item) for item in plan.items()))
-    return results
+    return {name: results[name] for name in plan}
 
 
 def assemble_stream(chunks):
@@ -222,13 +222,13 @@ def assemble_stream(chunks):
     for chunk in chunks:
         delta = chunk["choices"][0]["delta"] if chunk["choices"] else {}
         texts.append(delta.get("content") or "")
-        for piece in delta.get("tool_calls", []):
+        for piece in delta.get("tool_calls") or []:
             if piece.get("id") and piece["id"] not in [c["id"] for c, _ in calls]:
                 function = {"name": piece["function"]["name"], "arguments": ""}
                 call = {"id": piece["id"], "type": "function", "function": function}
                 calls.append((call, piece.get("index")))
             latest = [c for c, index in calls if index == piece.get("index")][-1]
-            latest["function"]["arguments"] += piece["function"].get("arguments") or ""
+            latest["function"]["arguments"] += (piece.get("function") or {}).get("arguments") or ""
     message = {"role": "assistant", "content": "".join(texts) or None}
     if calls:
         message["tool_calls"] = [call for call, _ in calls]
@@ -332,9 +332,9 @@ def coerce_value(value, schema):
     if isinstance(value, str):
         read = {"integer": int, "number": float, "boolean": {"true": True, "false": False}.get}
         with contextlib.suppress(ValueError, KeyError):
-            if json.dumps(parsed := read[schema.get("type")](value)) == value:
+            if json.dumps(parsed := read[schema.get("type")](value), allow_nan=False) == value:
                 return parsed
-        return {option.lower(): option for option in schema.get("enum", [])}.get(
+        return {str(option).lower(): option for option in schema.get("enum", [])}.get(
             value.lower(), value
         )
     return value
@@ -490,7 +490,7 @@ async def summarise(client, model, question, result):
     data = result_text(context.shorten(result, 12_000))
     messages = [{"role": "user", "content": f"Sum up for: {question}\n\n{data}"}]
     reply = await client.chat.completions.create(model=model, messages=messages, max_tokens=99)
-    return {"summary": reply.choices[0].message.content, "source": model}
+    return {"summary": reply.choices[0].message.content, "source": f"Summary by {model}"}
 
 
 def trim_history(messages, keep):

@@ -14,7 +14,7 @@ Scenario = Callable[[Trial], None]
 class Exercise:
     lesson: int
     solution: Callable[..., Any]  # gives the exercise its name, and stands in while it is undone
-    hints: tuple[str, str, str]  # a nudge, the approach, nearly the code
+    hints: tuple[str, str, str]  # a nudge, the approach, nearly the code, whose lines " // " parts
     core: bool = True
     starter: str = ""  # faulty code to mend, which the learner gets in place of a stub
     scenarios: dict[str, Scenario] = field(default_factory=dict)

@@ -39,7 +39,9 @@ def judge(
                 f"{passed} of {len(exercise.scenarios)} scenarios passed, then this one failed."
             )
             return Report(exercise.name, "failed", summary, title, details, conversation_of(trial))
-    return Report(exercise.name, "passed", f"All {len(exercise.scenarios)} scenarios work.")
+    count = len(exercise.scenarios)
+    summary = f"All {count} scenarios work." if count > 1 else "Its one scenario works."
+    return Report(exercise.name, "passed", summary)
 
 
 def _wrong_shape(exercise: Exercise, answer: Callable[..., Any]) -> str:
@@ -70,7 +72,8 @@ def explain(error: BaseException, sources: dict[str, list[str]]) -> dict[str, st
         for frame, number in traceback.walk_tb(error.__traceback__)
         if 0 < number <= len(lines := sources.get(frame.f_code.co_filename, []))
     ]
-    return {"Error": cause, "Where": "\n".join(frames[-5:])}
+    wanted = [note for note in getattr(error, "__notes__", []) if note.startswith("it raises")]
+    return {"Expected": "".join(wanted[-1:]), "Error": cause, "Where": "\n".join(frames[-5:])}
 
 
 def conversation_of(trial: Trial) -> Conversation | None:

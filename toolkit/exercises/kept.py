@@ -9,10 +9,11 @@ from toolkit.exercises.linker import Linker
 
 HEADER = '''"""A tool-using agent, made of your answers to the Tool Use Workbook.
 
-    pip install openai jsonschema
+    pip install openai jsonschema    # and rank-bm25, if you go on to use `retrieve`
     python my_agent.py --base-url http://localhost:11434/v1 --model NAME "What is 17 * 23?"
 
-The agent is at the end. Where an exercise had not passed yet, the finished version stands in.
+Read up from `main`; your tools go in TOOLS. Your own answers are marked "Yours". Where an exercise
+had not passed yet, the finished version stands in.
 """
 
 '''
@@ -45,7 +46,8 @@ def exported(sources: Mapping[str, str]) -> list[str]:
 
 def agent_file(sources: Mapping[str, str]) -> str:
     linker = Linker(sources)
+    main = linker.add("toolkit.sketches.agent", "main")
+    linker.comment("---- The agent ends here. Any other answers of yours follow, to build on. ----")
     for name in exported(sources):
         linker.add(name, name)
-    main = linker.add("toolkit.sketches.agent", "main")
     return f'{HEADER}{linker.text()}\n\nif __name__ == "__main__":\n    {main}()\n'

@@ -148,7 +148,7 @@ run_prompt_only = Exercise(
         "A reply is one of three things: an answer, calls, or a broken call. Only the first ends it.",
         "In `for _ in range(max_steps)`: ask, append the reply as the assistant's, find the calls. "
         "None: return. Some: append their results. ParseError: append that as the result.",
-        "try: calls = find_calls(text) / except ParseError as error: messages.append(results_message("
+        "try: calls = find_calls(text) // except ParseError as error: messages.append(results_message("
         "[error_text(error)])); continue. For calls: results_message([run_function(c.name, "
         "c.arguments, functions) for c in calls]). After the for loop: raise StepLimit.",
     ),

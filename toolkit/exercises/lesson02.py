@@ -25,7 +25,7 @@ parse_by_slicing = Exercise(
         "Two searches and a slice. `to_call` does the rest.",
         "text.find gives the first place and text.rfind the last; both give -1 for none. A slice "
         "stops before its end.",
-        'if "{" not in text: return [] / return [to_call(text[text.find("{") : text.rfind("}") + 1])]',
+        'if "{" not in text: return [] // return [to_call(text[text.find("{") : text.rfind("}") + 1])]',
     ),
 )
 parse_by_slicing.example("prose on both sides", f"好的。{SUM} Done.", NAMES, gives=[SUM_CALL])
@@ -132,9 +132,9 @@ cut_object = Exercise(
         "open, and whether the last character was a backslash.",
         "Test the states in that order, innermost first: after a backslash, skip one; in a string, "
         "look only for a backslash or its own quote; only outside do braces and the tag count.",
-        "if escaped: escaped = False / elif quote: ... / elif character in '\"\\'': quote = "
-        'character / elif text.startswith("</tool_call>", at): return text[start:at] + "}" * depth, '
-        "at / elif a brace: change depth, and return at 0. After the loop, raise.",
+        "if escaped: escaped = False // elif quote: ... // elif character in '\"\\'': quote = "
+        'character // elif text.startswith("</tool_call>", at): return text[start:at] + "}" * depth, '
+        "at // elif a brace: change depth, and return at 0. After the loop, raise.",
     ),
 )
 
@@ -151,6 +151,7 @@ _cuts("an escaped backslash", r'{"a": "C:\\"}')
 _cuts("the closing tag inside a string", '{"a": "</tool_call>"}')
 _cuts("two braces are missing before the tag", '{"a": {"b": 1', "</tool_call>", "}}")
 cut_object.refuses("the text ends first", '{"a": {"nights": 1', 0, raising=ParseError)
+cut_object.refuses("the text ends at `start`", "<tool_call>", 11, raising=ParseError)
 cut_object.refuses("no object opens there", 'call {"a": 1}', 0, raising=ParseError)
 
 
@@ -159,11 +160,10 @@ read_reply = Exercise(
     parsing.read_reply,
     (
         "It is lesson 1's find_calls, with cut_object and repair_json in place of raw_decode.",
-        "Search with START from a position that only moves on. A match without a tag is empty, so "
-        "to skip one you must move on by a character, or the search finds it for ever.",
-        'while start := START.search(text, position): if start["name"] and it is unknown: position '
-        "= start.end() + 1; continue / found, position = cut_object(text, start.end()) / append "
-        "to_call(repair_json(found)).",
+        "Search with START from a position that only moves on. Cut out every object, whether or not "
+        "it turns out to be a call: that is what moves the position past it.",
+        "while start := START.search(text, position): // found, position = cut_object(text, start.end())"
+        ' // if start["name"] is None or a known name: append to_call(repair_json(found))',
     ),
 )
 SLOPPY = "{name: 'get_weather', arguments: {city: '哈尔滨',}"
@@ -172,9 +172,9 @@ for _title, _text, _calls in [
     ("an answer", "The set is {1, 2}.", []),
     ("a sound call and a sloppy one", tagged(SUM, SLOPPY), [SUM_CALL, COLD_CALL]),
     ("no tags", f"我查一下。\n```json\n{COLD}\n```", [COLD_CALL]),
-    ("data with a name, then a call", f'{{"name": "Ritz", "stars": 5}} {SUM}', [SUM_CALL]),
+    ("data with a name, then a call", f'{{"name": "log", "entry": {COLD}}} {SUM}', [SUM_CALL]),
     ("an unknown tool in tags", tagged('{"name": "tide", "arguments": {}}'), [Call("tide", {})]),
-    ("a draft while thinking", f"<think>{tagged(SUM)}</think>{tagged(COLD)}", [COLD_CALL]),
+    ("a draft while thinking", f"<think>Hm</think><think>{SUM}</think>{COLD}", [COLD_CALL]),
     ("a call quoted in an argument", tagged(MAIL), [Call("send_email", {"body": tagged(SUM)})]),
 ]:
     read_reply.example(_title, _text, NAMES, gives=_calls)

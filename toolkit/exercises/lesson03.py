@@ -77,10 +77,14 @@ def _says(title: str, parameter: str | None, pattern: str) -> None:
         trial.that(re.search(pattern, text, re.IGNORECASE), title, text)
 
 
-_says('the description has a sentence with "use" or "when"', None, r"\b(use|when)|用于|使用|时")
+_says(
+    'the description has a sentence with "use" or "when"',
+    None,
+    r"\b(use[ds]?|useful|when(ever)?)\b|用于|使用|时",
+)
 _says("the description names the currency", None, "yuan|cny|rmb|renminbi|¥|元|人民币")
 _says("weight's description gives its unit", "weight", "kg|kilo|公斤|千克")
-_says("flight's description shows a flight number", "flight", r"[a-z]{2} ?\d{2}")
+_says("flight's description shows a flight number", "flight", r"([a-z]\d|\d[a-z]|[a-z]{2}) ?\d{2}")
 
 
 lint_spec = Exercise(
@@ -98,6 +102,7 @@ ID = {"type": "string", "description": "Its id."}
 FIVE = dict.fromkeys("abcde", ID)
 lint_spec.example("a sound spec", TOOLS[0], gives=set())
 lint_spec.example("a dot in the name", _spec("db.find", {}), gives={("bad name", "db.find")})
+lint_spec.example("20 characters are enough", _spec("f", {}, about="x" * 20), gives=set())
 lint_spec.example("four required are fine", _spec("f", FIVE, *"abcd"), gives=set())
 lint_spec.example("five are not", _spec("f", FIVE, *"abcde"), gives={("too many required", "f")})
 lint_spec.example(
@@ -126,18 +131,25 @@ with_defaults = Exercise(
     (
         "Two changes for each default: one to `required`, and one to a description.",
         "The spec is nested, so dict(spec) would still share its insides. Use copy.deepcopy.",
-        'For each name and value: properties[name]["description"] += f" Leave out for {value}."; '
+        "For each name and value: p = properties[name] // "
+        'p["description"] = p.get("description", "") + f" Leave out for {value}." // '
         "then keep in `required` only the names that have no default.",
     ),
 )
 TRIP = _spec(
-    "go", {"city": ID, "cabin": dict(ID), "seats": {"type": "integer"}}, "city", "cabin", "seats"
+    "go",
+    {"city": ID, "cabin": dict(ID), "seats": {"type": "integer"}, "meal": dict(ID)},
+    "city",
+    "cabin",
+    "seats",
 )
 
 
-@with_defaults.scenario("two parameters get defaults, and one of them had no description")
+@with_defaults.scenario("three get defaults: one had no description, and one was optional")
 def _(trial: Trial) -> None:
-    schema = trial.call(TRIP, {"cabin": "经济舱", "seats": 2})["function"]["parameters"]
+    schema = trial.call(TRIP, {"cabin": "经济舱", "seats": 2, "meal": "none"})["function"][
+        "parameters"
+    ]
     trial.equal(schema["required"], ["city"], "required:")
     trial.equal(schema["properties"]["city"], ID, "city is unchanged:")
     for name, wanted in {"cabin": ["Its id.", "经济舱"], "seats": ["2"]}.items():
@@ -163,15 +175,21 @@ split_tool = Exercise(
     ),
 )
 DAY = {"type": "string", "description": "YYYY-MM-DD."}
-split_tool.example(
-    "one tool becomes two",
-    _spec("manage", {"action": {"enum": ["move", "cancel"]}, "id": ID, "day": DAY}, "action"),
-    {"move": ("Move it.", ["id", "day"]), "cancel": ("Cancel it.", ["id"])},
-    gives=[
-        _spec("move", {"id": ID, "day": DAY}, "id", "day", about="Move it."),
-        _spec("cancel", {"id": ID}, "id", about="Cancel it."),
-    ],
-)
+
+
+@split_tool.scenario("one tool becomes two")
+def _(trial: Trial) -> None:
+    manage = _spec(
+        "manage", {"action": {"enum": ["move", "cancel"]}, "id": ID, "day": DAY}, "action"
+    )
+    specs = trial.call(
+        manage, {"move": ("Move it.", ["id", "day"]), "cancel": ("Drop it.", ["id"])}
+    )
+    trial.typed(specs, list)
+    for schema in (spec.get("function", {}).get("parameters", {}) for spec in specs):
+        schema["required"] = sorted(schema.get("required", []))
+    move = _spec("move", {"id": ID, "day": DAY}, "day", "id", about="Move it.")
+    trial.equal(specs, [move, _spec("cancel", {"id": ID}, "id", about="Drop it.")])
 
 
 value_of = Exercise(
@@ -182,7 +200,7 @@ value_of = Exercise(
         "ast.Constant has .value; ast.UnaryOp has .op and .operand; ast.BinOp has .left, .op and "
         ".right. Look up type(node.op) in the tables, and recurse.",
         "if isinstance(node, ast.Constant) and type(node.value) in (int, float): return node.value "
-        "/ likewise for the two operators / at the end: raise ToolError(NOT_ARITHMETIC).",
+        "// likewise for the two operators // at the end: raise ToolError(NOT_ARITHMETIC).",
     ),
     core=False,
 )

@@ -58,7 +58,7 @@ def _(trial: Trial) -> None:
 
 
 def next_request() -> dict[str, Any]:
-    """What the request after that reply ends with."""
+    """What a correct loop does after that reply."""
     return {
         "roles": ["assistant", "tool", "tool", "tool"],
         "ids": ["a", "b", "c"],

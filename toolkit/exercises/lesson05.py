@@ -65,7 +65,7 @@ run_together = Exercise(
         "gather returns results in the order of its arguments, so let each job return its message. "
         "Put a try around each call.",
         "In answer: try: result = result_text(await look_up(call.name, functions)(**call.arguments)) "
-        "/ except Exception as error: result = error_text(error) / return tool_message(call.id, "
+        "// except Exception as error: result = error_text(error) // return tool_message(call.id, "
         "result). Then return await asyncio.gather(...).",
     ),
     starter='''\
@@ -109,7 +109,7 @@ without_blocking = Exercise(
         "There are two kinds of function, and only one needs a thread.",
         "inspect.iscoroutinefunction tells them apart. asyncio.to_thread takes the function and its "
         "arguments, not the result of calling it.",
-        "if inspect.iscoroutinefunction(function): return await function(**arguments) / return "
+        "if inspect.iscoroutinefunction(function): return await function(**arguments) // return "
         "await asyncio.to_thread(function, **arguments)",
     ),
 )
@@ -140,7 +140,7 @@ run_capped = Exercise(
         "Start all the jobs with gather, and let each wait for a free place before it begins.",
         "One asyncio.Semaphore(at_once) is shared by all. Batches of `at_once` would leave places "
         "idle while the slowest of a batch ends.",
-        "async def when_free(job): async with slots: return await job() / then gather over the jobs.",
+        "async def when_free(job): async with slots: return await job() // then gather over the jobs.",
     ),
 )
 
@@ -173,6 +173,7 @@ AFTER = {"mail": ["weather", "calc"], "calc": ["flights"]}
 FLIGHTS, CALC, MAIL = (Call(name, {}) for name in ("flights", "calc", "mail"))
 too_early.example("a chain of three", [FLIGHTS, CALC, MAIL], AFTER, gives=[CALC, MAIL])
 too_early.example("what it could need is not in this reply", [FLIGHTS, MAIL], AFTER, gives=[])
+too_early.example("another call in between", [FLIGHTS, MAIL, CALC], AFTER, gives=[CALC])
 too_early.example("the model put it first", [CALC, FLIGHTS], AFTER, gives=[])
 
 
@@ -246,11 +247,20 @@ def _planned(trial: Trial, plan: dict[str, Step], at_once: int = 4) -> tuple[Any
 def _(trial: Trial) -> None:
     doubled = Step(NAP, lambda b: {"seconds": 2 * b["slept"]}, after=("b",))
     plan = {"c": doubled, "a": Step(NAP, {"seconds": 4}), "b": Step(NAP, {"seconds": 1})}
+    trial.given = "c takes 2 s and needs b, a takes 4 s, b takes 1 s"
     results, seconds = _planned(trial, plan)
     trial.equal(results, {"c": {"slept": 2}, "a": {"slept": 4}, "b": {"slept": 1}})
     trial.that(seconds == 4, "4 simulated seconds", seconds)
-    seconds = _planned(trial, plan, at_once=1)[1]
-    trial.that(seconds == 7, "7 simulated seconds with at_once=1", seconds)
+
+
+@run_plan.scenario("the cap holds, and a step that waits takes no place")
+def _(trial: Trial) -> None:
+    later = Step(NAP, {"seconds": 1}, after=("a",))
+    plan = {"a": Step(NAP, {"seconds": 3}), "b": later, "c": Step(NAP, {"seconds": 3})}
+    trial.given = "a takes 3 s, b takes 1 s and needs a, c takes 3 s"
+    for at_once, total in ((1, 7), (2, 4)):
+        seconds = _planned(trial, plan, at_once)[1]
+        trial.that(seconds == total, f"{total} simulated seconds with at_once={at_once}", seconds)
 
 
 @run_plan.scenario("a step fails, and a condition is false")

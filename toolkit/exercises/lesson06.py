@@ -78,6 +78,11 @@ for _title, _chunks, _whole in [
         [_chunk(0, "{", "a"), _chunk(0, "}", "a")],
         _message(a="{}"),
     ),
+    (
+        "null for the calls, and a piece with no function",
+        [_delta(tool_calls=None), _chunk(0, "{}", "a"), _delta(tool_calls=[{"index": 0}])],
+        _message(a="{}"),
+    ),
     ("there is no index", [_chunk(None, "{", "a"), _chunk(None, "}")], _message(a="{}")),
 ]:
     assemble_stream.example(_title, _chunks, gives=_whole)
@@ -105,7 +110,10 @@ def _wire(exercise: Exercise, response: Json, ids: list[str], tools: Any, histor
     def _(trial: Trial) -> None:
         items = trial.answer().answer(copy.deepcopy(response), calls, RESULTS)
         trial.typed(items, list)
-        trial.equal(len(items), len(history), "this many items:")
+        kinds = [
+            [item.get("role") or item.get("type") for item in each] for each in (items, history)
+        ]
+        trial.equal(kinds[0], kinds[1], "items of these kinds:")
         for got, wanted in zip(items, history, strict=True):
             trial.equal(_without_default(got), wanted)
 
@@ -257,9 +265,11 @@ mcp_tools = Exercise(
 
 
 class _Server:
-    """Scripted, in the shape of mcp.Client, with its tools on two pages."""
+    """Scripted, in the shape of mcp.Client, with its tools on three pages."""
 
     async def list_tools(self, *, cursor: str | None = None) -> Any:
+        if cursor == "2":
+            return SimpleNamespace(tools=[], next_cursor="3")
         name, about = ("trips.find", None) if cursor else ("weather.today", "The sky.")
         tool = SimpleNamespace(name=name, description=about, input_schema=SPEC["parameters"])
         return SimpleNamespace(tools=[tool], next_cursor=None if cursor else "2")
@@ -270,7 +280,7 @@ class _Server:
         return SimpleNamespace(content=content, is_error="Atlantis" in arguments.values())
 
 
-@mcp_tools.scenario("two tools on two pages, one without a description")
+@mcp_tools.scenario("two tools on three pages, one without a description")
 def _(trial: Trial) -> None:
     specs = clock.run(trial.answer(_Server()))[0]
     functions = [

@@ -276,8 +276,8 @@ invoke_with_retries = Exercise(
         "Wrap each try in asyncio.wait_for. Catch only TimeoutError and ConnectionError, and raise "
         "again if the tool has a side effect or the retries are used up.",
         "for attempt in range(retries + 1): try: return await asyncio.wait_for(invoke(tool, "
-        "arguments), timeout) / except (TimeoutError, ConnectionError): if tool.side_effect or "
-        "attempt == retries: raise / await asyncio.sleep(0.5 * 2**attempt).",
+        "arguments), timeout) // except (TimeoutError, ConnectionError): if tool.side_effect or "
+        "attempt == retries: raise // await asyncio.sleep(0.5 * 2**attempt).",
     ),
     core=False,
 )

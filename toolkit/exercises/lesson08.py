@@ -25,7 +25,7 @@ coerce_value = Exercise(
         "schema wants, and json.dumps of it is the text that you began with. Mind that True is an int.",
         'kinds = {"integer": (int,), "number": (int, float), "boolean": (bool,)}; parsed = json.loads('
         'value) in a try; return parsed if type(parsed) in kinds.get(schema.get("type"), ()) and '
-        "json.dumps(parsed) == value.",
+        "json.dumps(parsed, allow_nan=False) == value.",
     ),
 )
 
@@ -45,9 +45,12 @@ def _kept(*values: Any) -> list[tuple[Any, Any]]:
 INTEGER, UNIT = {"type": "integer"}, {"type": "string", "enum": ["celsius", "fahrenheit"]}
 _coerces("an integer in other clothes", INTEGER, ("3", 3), ("-2", -2), (3.0, 3), (3, 3))
 _coerces("not surely that integer", INTEGER, *_kept(2.5, "2.5", "007", "two", "true", True, None))
-_coerces("a number", {"type": "number"}, ("2.5", 2.5), *_kept("0.1000000000000000001", "1,5"))
+_coerces(
+    "a number", {"type": "number"}, ("2.5", 2.5), *_kept("0.1000000000000000001", "1,5", "NaN")
+)
 _coerces("a boolean", {"type": "boolean"}, ("false", False), ("true", True), *_kept("no", "1", 1))
 _coerces("an option in another letter case", UNIT, ("Celsius", "celsius"), *_kept("kelvin", 5))
+_coerces("options that are numbers", INTEGER | {"enum": [1, 2]}, ("2", 2), ("x", "x"))
 _coerces("a string is wanted", {"type": "string"}, *_kept(123, "123"))
 
 
@@ -59,7 +62,7 @@ relative_days = Exercise(
         "them all at once.",
         "A weekday is `number - today.weekday()` days ahead in this week, and 7 more in the next. "
         "One regex of all the phrases finds the match that starts first, so 大后天 beats 后天.",
-        'for phrase in re.findall("|".join(away), text, re.IGNORECASE): yield the phrase with today + '
+        'for phrase in re.findall("|".join(away), text, re.IGNORECASE): pair the phrase with today + '
         "timedelta(away[phrase.lower()])",
     ),
 )
@@ -87,7 +90,9 @@ _resolves(
     "下周一, Friday of next week, 下下周二",
     {"下周一": "03-15", "Friday of next week": "03-19", "下下周二": "03-23"},
 )
-_resolves("what could be two days is left alone", "this Monday, 这周二, next Friday", {})
+_resolves(
+    "days that have passed, and next Friday, are left alone", "this Monday, 这周二, next Friday", {}
+)
 _resolves("on a Sunday, into April", "下周四", {"下周四": "04-01"}, date(2027, 3, 28))
 
 
@@ -97,15 +102,24 @@ declined = Exercise(
     (
         'A "don\'t" reaches only to the end of its clause.',
         "Split with CLAUSE, keep the clauses in which the tool's keywords occur, and test the last.",
-        "clauses = [c for c in CLAUSE.split(text) if words(tool.traits.keywords).search(c)] / return "
+        "clauses = [c for c in CLAUSE.split(text) if words(tool.traits.keywords).search(c)] // return "
         "bool(clauses and NO.search(clauses[-1]))",
     ),
 )
-declined.example("a plain no", "不要订酒店", HOTEL, gives=True)
-declined.example("a no about something else", "Don't email me, just book it.", HOTEL, gives=False)
-declined.example("never spoken of", "Don't worry.", HOTEL, gives=False)
-declined.example("a change of mind", "Book a hotel. No, don't book yet!", HOTEL, gives=True)
-declined.example("and the other way", "别订酒店。算了，还是订吧", HOTEL, gives=False)
+
+
+def _declines(title: str, text: str, wanted: bool) -> None:
+    @declined.scenario(title)
+    def _(trial: Trial) -> None:
+        trial.given = f"declined({text!r}, book_hotel)"
+        trial.equal(trial.answer(text, HOTEL), wanted)
+
+
+_declines("a plain no: don't book a hotel", "不要订酒店", True)
+_declines("a no about something else", "Don't email me, just book it.", False)
+_declines("never spoken of", "Don't worry.", False)
+_declines("a change of mind", "Book a hotel. No, don't book yet!", True)
+_declines("and the other way: don't book; oh well, do", "别订酒店。算了，还是订吧", False)
 
 
 missed_reads = Exercise(
@@ -141,7 +155,13 @@ _given_tools(missed_reads, "nothing", "Who wrote Emma?", [], gives=[])
 _given_tools(missed_reads, "a side effect", "Is that hotel any good?", [], gives=[])
 _given_tools(missed_reads, "two reads", BOTH, [], gives=["get_weather", "search_flight"])
 _given_tools(missed_reads, "one has run", BOTH, ["get_weather"], gives=["search_flight"])
-_given_tools(missed_reads, "one is declined", "不用查天气，看看航班", [], gives=["search_flight"])
+_given_tools(
+    missed_reads,
+    "one is declined: no weather, just flights",
+    "不用查天气，看看航班",
+    [],
+    gives=["search_flight"],
+)
 
 
 unfounded = Exercise(
@@ -181,6 +201,7 @@ _grounds(
 _grounds(
     "a value that is no city at all", WEATHER, {"city": "your city"}, ["Is it cold?"], ["city"]
 )
+_grounds("one of two is invented", WEATHER, {"city": "Paris or Tokyo"}, ["Paris?"], ["city"])
 
 
 confirmed = Exercise(
@@ -190,7 +211,7 @@ confirmed = Exercise(
         "Decide first, and call `invoke` last. A read needs no one's leave.",
         "With no `confirm` there is nobody to ask, and that is a no. So is every answer but True.",
         "if tool.side_effect and (confirm is None or confirm(tool, arguments) is not True): raise "
-        "ToolError(...) / return await invoke(tool, arguments)",
+        "ToolError(...) // return await invoke(tool, arguments)",
     ),
 )
 
@@ -221,6 +242,7 @@ _confirms("the user says True", True, [True], runs=True)
 _confirms("the user says False", True, [False], runs=False)
 _confirms("there is nobody to ask", True, [], runs=False)
 _confirms('confirm returns the string "no"', True, ["no"], runs=False)
+_confirms("confirm returns 1", True, [1], runs=False)
 _confirms("a read", False, [False], runs=True)
 
 
@@ -230,15 +252,21 @@ review_answer = Exercise(
     (
         "Four returns, in the order of the table.",
         "A claim is words(tool.traits.claims).search(answer), for a side effect that is not in `ran`.",
-        'for tool in tools: if it claims falsely: return "correct the claim", tool.name / if missed '
-        ':= missed_reads(question, ran, tools): return "ask for the call", missed[0] / and so on.',
+        'for tool in tools: if it claims falsely: return "correct the claim", tool.name // if missed '
+        ':= missed_reads(question, ran, tools): return "ask for the call", missed[0] // and so on.',
     ),
     core=False,
 )
 FINE, TRIP = ("accept", ""), "Book Paris, and what is the weather?"
 for _title, _question, _answer, _ran, _verdict in [
     ("a true report", "订酒店", "已为您预订。", ["book_hotel"], FINE),
-    ("a false one comes first", TRIP, "I have booked it.", [], ("correct the claim", "book_hotel")),
+    (
+        "a false one comes first",
+        TRIP,
+        "Successfully Booked.",
+        [],
+        ("correct the claim", "book_hotel"),
+    ),
     ("a figure from thin air", "北京天气？", "26度。", [], ("ask for the call", "get_weather")),
     ("a figure that is no claim of an action", "Boiling point?", "100 degrees.", [], FINE),
     ("blank", "Who wrote Emma?", " \n", [], ("ask without tools", "")),

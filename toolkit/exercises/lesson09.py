@@ -12,6 +12,7 @@ from toolkit.exercises.trial import Trial
 from toolkit.reference import Tool, ToolRegistry, Traits, execution, fallback
 from toolkit.reference.calls import Json
 from toolkit.sketches import failures
+from toolkit.viewer import Conversation
 
 
 def triage() -> dict[str, str]:
@@ -55,7 +56,7 @@ backoff = Exercise(
         "Work out the ceiling for this attempt, then take a random share of it.",
         "Apply the cap before the jitter, or every long wait is exactly the cap. And 2.0**5000 "
         "overflows.",
-        "ceiling = min(MAX_WAIT, 0.5 * 2 ** min(attempt, 16)) / return ceiling * (0.5 + dice() / 2)",
+        "ceiling = min(MAX_WAIT, 0.5 * 2 ** min(attempt, 16)) // return ceiling * (0.5 + dice() / 2)",
     ),
 )
 
@@ -120,6 +121,7 @@ _within("the next wait would pass the deadline", [DOWN], ConnectionError, 7)
 _within("a later try hangs", [DOWN, 60], TimeoutError, 10)
 _within("the service asks for 5 seconds", [RateLimited("429", 5), 0], "fog", 5)
 _within("the service asks for 60", [RateLimited("429", 60), 0], RateLimited, 0)
+_within("the wait would end at the deadline", [RateLimited("429", 10), 0], RateLimited, 0)
 _within("the arguments are wrong", [ToolError("Unknown city."), 0], ToolError, 0)
 
 
@@ -196,7 +198,7 @@ with_fallback = Exercise(
 PARIS = {"city": "Paris", "day": 1}
 
 
-def _falls(title: str, *steps: tuple[str, Json, str, Any], pause: int = 60) -> None:
+def _falls(title: str, *steps: tuple[str, Json, str, Any], pause: float = 60.2) -> None:
     """Each step: a tool, its arguments, the tools that fail, and the outcome."""
 
     @with_fallback.scenario(title)
@@ -207,7 +209,7 @@ def _falls(title: str, *steps: tuple[str, Json, str, Any], pause: int = 60) -> N
 
                 async def run(tool: Tool, given: Json, down: str = down) -> str:
                     if tool.name in down.split():
-                        raise ToolError("No.") if "refuses" in down else TimeoutError()
+                        raise ToolError("No.") if f"{tool.name} refuses" in down else TimeoutError()
                     return f"from {tool.name}"
 
                 trial.given += f"{name}({arguments}) while these fail: {down or 'none'}\n"
@@ -221,9 +223,19 @@ def _falls(title: str, *steps: tuple[str, Json, str, Any], pause: int = 60) -> N
         clock.run(run_steps())
 
 
+def _not_through_run(**arguments: Any) -> None:
+    raise RuntimeError("Run every tool through `run`, the backup too.")
+
+
 _TOOLS = ToolRegistry(
-    Tool(name, "", {}, print, name == "book", Traits(backup=backup))
-    for name, backup in {"main": "spare", "spare": "", "book": "spare", "odd": "book"}.items()
+    Tool(name, "", {}, _not_through_run, name == "book", Traits(backup=backup))
+    for name, backup in {
+        "main": "spare",
+        "spare": "",
+        "book": "spare",
+        "odd": "book",
+        "lone": "gone",
+    }.items()
 )
 WORKS = ("main", PARIS, "", ("from main", ""))
 SPARE = {"source": "spare", "age_seconds": 0, "result": "from spare"}
@@ -239,6 +251,8 @@ _falls("the cache holds another tool's result", WORKS, ("spare", PARIS, "spare",
 _falls("the cache is too old", WORKS, ("main", PARIS, "main spare", TimeoutError), pause=3601)
 _falls("the arguments are wrong", WORKS, ("main", PARIS, "main refuses", ToolError))
 _falls("a booking", ("book", PARIS, "", ("from book", "")), ("book", PARIS, "book", TimeoutError))
+_falls("the backup refuses the arguments", WORKS, ("main", PARIS, "main spare refuses", ToolError))
+_falls("the backup is not registered", ("lone", PARIS, "lone", TimeoutError))
 _falls("the backup has a side effect", ("odd", PARIS, "odd", TimeoutError))
 
 
@@ -269,11 +283,19 @@ def _history(*steps: Any) -> list[Json]:
 
 
 A, B = ("f", json.dumps({"a": 1, "b": "北"})), ("g", '{"a": 1, "b": "北"}')
-times_asked.example("no calls yet", _history(), gives=0)
-times_asked.example(
-    "the same call, written anew", _history([A], [("f", '{"b":"北","a":1}')]), gives=2
-)
-times_asked.example("other arguments, another tool", _history([("f", "{}")], [B], [A]), gives=1)
-times_asked.example("going back and forth", _history([A], [B], [A], [B], [A]), gives=3)
-times_asked.example("two calls in another order", _history([A, B], [B, A]), gives=2)
-times_asked.example("the user has asked again", _history([A], USER, [A]), gives=1)
+
+
+def _counts(title: str, *steps: Any, gives: int) -> None:
+    @times_asked.scenario(title)
+    def _(trial: Trial) -> None:
+        trial.conversation = Conversation(messages := _history(*steps))
+        trial.equal(trial.answer(messages), gives)
+
+
+_counts("no calls yet", gives=0)
+_counts("the same call, written anew", [A], [("f", '{"b":"北","a":1}')], gives=2)
+_counts("other arguments, another tool", [("f", "{}")], [B], [A], gives=1)
+_counts("going back and forth", [A], [B], [A], [B], [A], gives=3)
+_counts("two calls in another order", [A, B], [B, A], gives=2)
+_counts("a call twice is not a call once", [A, A], [A], gives=1)
+_counts("the user has asked again", [A], USER, [A], gives=1)

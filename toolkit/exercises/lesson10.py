@@ -36,6 +36,7 @@ def _tokenises(title: str, text: str, wanted: list[str]) -> None:
 
 _tokenises("English", "Is it Trains or flights to_Paris?", ["train", "flight", "pari"])
 _tokenises("long words share a stem", "reserve reservations", ["reserv", "reserv"])
+_tokenises("one s goes, before the cut", "class expense", ["clas", "expens"])
 _tokenises("Chinese pairs overlap", "空气质量", ["空气", "气质", "质量"])
 _tokenises("no pair crosses a gap", "北京，雨 wifi密码", ["北京", "wifi", "密码"])
 
@@ -47,7 +48,7 @@ retrieve = Exercise(
         "Give each tool a rank, take the best, and put those back in their first order.",
         "A pair (keywords match, score) sorts as it should. Sort the tools' positions by it, since "
         "tools themselves cannot be compared.",
-        "best = sorted(range(len(tools)), key=ranks.__getitem__, reverse=True)[:limit] / return "
+        "best = sorted(range(len(tools)), key=ranks.__getitem__, reverse=True)[:limit] // return "
         "[tools[i] for i in sorted(best)]. Before that, return all of them if max(ranks) <= (False, 0).",
     ),
 )
@@ -71,6 +72,7 @@ _retrieves("a keyword beats a score", "Is the ultraviolet light hot?", 1, ["get_
 _retrieves(
     "the registry's order", "查签证要多久签证, and rain", 2, ["get_weather", "get_visa_wait"]
 )
+_retrieves("a keyword, and no score", "Any umbrella?", 1, ["get_weather"])
 _retrieves("no clue at all", "嗯？", 3, EVERY)
 _retrieves("fewer tools than the limit", "rain", 8, EVERY[:5], size=5)
 
@@ -81,7 +83,7 @@ fit_items = Exercise(
     (
         "Cut the list, not the text.",
         "Try keeping one item more for as long as the whole text, with its count, still fits.",
-        'def text(n): return result_text({"items": items[:n], "left_out": len(items) - n}) / then '
+        'def text(n): return result_text({"items": items[:n], "left_out": len(items) - n}) // then '
         "while n < len(items) and len(text(n + 1)) <= limit: n += 1",
     ),
     starter='''\
@@ -111,7 +113,7 @@ summarise = Exercise(
         "It is one ordinary request. What matters is what you leave out of it.",
         "The task and the question go in the system message, and the data in a user message. Pass "
         "no `tools`.",
-        "response = await client.chat.completions.create(model=model, messages=[system, user]) / "
+        "response = await client.chat.completions.create(model=model, messages=[system, user]) // "
         'return {"source": "a summary", "summary": response.choices[0].message.content}',
     ),
     core=False,
@@ -125,13 +127,13 @@ def _(trial: Trial) -> None:
     got = trial.call(model.async_client, "small", "最便宜的？", result)
     sent, request = trial.sent(1), model.exchanges[0].request
     trial.that("tools" not in request, "a request without tools", request.get("tools"))
-    trial.that("最便宜的？" in str(sent), "the question in the request", sent)
+    trial.that("最便宜的？" in str(sent), "the question in the request", str(sent))
     holders = [message["role"] for message in sent if "TW101" in message["content"]]
     trial.equal(holders, ["user"], "the data is in messages of these roles:")
     trial.that(len(str(sent)) < 15_000, "data cut to 12,000 characters", len(str(sent)))
     trial.typed(got, dict)
     trial.equal(got.get("summary"), "The cheapest is 520.", "the summary")
-    trial.that(got.get("source"), "a source", got)
+    trial.that("summary" in str(got.get("source")).lower(), "a source that says so", got)
 
 
 trim_history = Exercise(
@@ -141,7 +143,7 @@ trim_history = Exercise(
         "A history may be cut only just before a user message.",
         "List the positions of the user messages. Take the first from which the rest fits, or else "
         "the last.",
-        "start = next((at for at in starts if len(messages) - at <= keep), starts[-1]) / then the "
+        "start = next((at for at in starts if len(messages) - at <= keep), starts[-1]) // then the "
         "system message, if the first is one, and messages[start:].",
     ),
 )

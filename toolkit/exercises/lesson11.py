@@ -28,6 +28,7 @@ redact = Exercise(
     ),
 )
 redact.example("by its name", {"API_Key": 1234, "nights": 2}, gives={"API_Key": "***", "nights": 2})
+redact.example("no secret", {"prompt_tokens": "risk-free"}, gives={"prompt_tokens": "risk-free"})
 redact.example("by its looks", "GET /v1?key=abc&q=北京", gives="GET /v1?key=***&q=北京")
 redact.example(
     "deep down",
@@ -72,8 +73,8 @@ traced = Exercise(
         "Return a new async function that has the runner's own signature.",
         "Set the outcome in the try and in the except, raise again, and call the sink in `finally`, "
         "so that there is one event either way.",
-        'try: result = await run(tool, arguments); event["outcome"] = ...; return result / except '
-        'Exception as error: event["outcome"] = type(error).__name__; raise / finally: sink(event)',
+        'try: result = await run(tool, arguments); event["outcome"] = ...; return result // except '
+        'Exception as error: event["outcome"] = type(error).__name__; raise // finally: sink(event)',
     ),
 )
 
@@ -103,7 +104,8 @@ def _traces(title: str, outcome: Any, noted: str, fields: list[str]) -> None:
 
 
 _traces("a result", {"sky": "fog", "city": "Paris"}, "ok", ["city", "sky"])
-_traces("an empty one", [], "empty", [])
+_traces("an empty one", {"flights": []}, "empty", ["flights"])
+_traces("a zero", 0, "ok", [])
 _traces("an error that holds a key", ConnectionError(f"?key={SECRET}"), "ConnectionError", [])
 
 
@@ -154,8 +156,8 @@ trace_file = Exercise(
         "The sink is a queue's `put`. A thread takes events off the queue and writes them.",
         "To stop the thread, put None on the queue and join it. Do that in a `finally` around the "
         "yield, so that an error in the agent loses no event.",
-        "def write(): for event in iter(waiting.get, None): file.write(json.dumps(event) + '\\n') / "
-        "start it; try: yield waiting.put / finally: waiting.put(None); writer.join()",
+        "def write(): for event in iter(waiting.get, None): file.write(json.dumps(event) + '\\n') // "
+        "start it; try: yield waiting.put // finally: waiting.put(None); writer.join()",
     ),
     core=False,
 )
@@ -189,7 +191,9 @@ def _(trial: Trial) -> None:
     threads: set[threading.Thread] = set()
     with tempfile.TemporaryDirectory() as folder, trial.answer(Path(folder, "t.jsonl")) as sink:
         sink(Watched(n=1))
-    trial.that(threading.current_thread() not in threads, "a sink that only queues", "it encodes")
+    trial.that(
+        threading.current_thread() not in threads, "another thread does the encoding", "this one"
+    )
 
 
 mine_keywords = Exercise(
@@ -210,6 +214,11 @@ LOG = [
 ]
 mine_keywords.example("a city is common, and no clue", LOG, "w", 2, gives={"天气"})
 mine_keywords.example("another tool, with a lower bar", LOG, "f", 1, gives={"京机", "机票"})
+
+
+@mine_keywords.scenario("the log can be read only once")
+def _(trial: Trial) -> None:
+    trial.equal(trial.answer(iter(LOG), "w", 2), {"天气"})
 
 
 def diagnose() -> dict[str, tuple[str, str]]:

@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import itertools
+import sys
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -25,7 +26,16 @@ class Linker:
         self._blocks: list[str] = []
 
     def text(self) -> str:
-        return "\n".join(sorted(self._imports)) + "\n\n\n" + "\n\n\n".join(self._blocks) + "\n"
+        groups: dict[str, list[str]] = {}  # "from typing import" -> its names
+        for line in sorted(self._imports):
+            head, _, name = line.partition("import ")
+            groups.setdefault(f"{head}import" if head else line, []).extend([name] * bool(head))
+        lines = [f"{head} {', '.join(names)}".strip() for head, names in groups.items()]
+        lines.sort(key=lambda line: (_is_third_party(line), line.startswith("from"), line))
+        return "\n\n\n".join(["\n".join(lines), *self._blocks]) + "\n"
+
+    def comment(self, text: str) -> None:
+        self._blocks.append(f"# {text}")
 
     def add(self, unit: str, name: str) -> str:
         """Write a definition after all that it needs, and return its name in the file."""
@@ -65,6 +75,8 @@ class Linker:
                 else:
                     renames[need] = self.add(unit, need)
             block = _renamed(statement.text, {k: v for k, v in renames.items() if k != v})
+            if unit in self._answers and unit in own:
+                block = f"# Yours, from lesson {EXERCISES[unit].lesson}.\n{block}"
             if block not in self._blocks:  # one statement may bind several names
                 self._blocks.append(block)
 
@@ -86,6 +98,10 @@ class Linker:
 
     def _unit(self, unit: str) -> dict[str, list[Statement]]:
         return self._answers[unit] if unit in self._answers else _module_definitions(unit)
+
+
+def _is_third_party(line: str) -> bool:
+    return line.split()[1].partition(".")[0] not in sys.stdlib_module_names
 
 
 def _path(module: str) -> Path:

@@ -52,7 +52,7 @@ class Session:
         exercise = _exercise(answer)
         self._hints_seen[exercise.name] += 1
         for number, text in enumerate(exercise.hints[: self._hints_seen[exercise.name]], 1):
-            print(f"Hint {number} of {len(exercise.hints)}: {text}")
+            print(f"Hint {number} of {len(exercise.hints)}: {text}".replace(" // ", "\n    "))
 
     def status(self, lesson: int | None = None) -> None:
         """Show where you stand, in one lesson or in all."""

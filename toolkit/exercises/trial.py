@@ -48,10 +48,16 @@ class Trial:
             result = action()
         except kind as error:
             return error
+        except Exception as error:
+            error.add_note(f"it raises {kind.__name__}")  # shown as what was expected
+            raise
         raise Mismatch(f"it raises {kind.__name__}", f"it returned {shown(result)}")
 
     def equal(self, got: Any, expected: Any, what: str = "") -> None:
         self.typed(got, type(expected), f"{what} {shown(expected)}".strip())
+        if got != expected and len(shown(expected)) >= MAX_SHOWN:  # too long to spot it by eye
+            path, got, expected = _first_difference(got, expected)
+            what = f"{what} at {path or 'the top'}:"
         self.that(got == expected, f"{what} {shown(expected)}".strip(), got)
 
     def typed(self, got: Any, kind: type, expected: str = "") -> None:
@@ -87,6 +93,20 @@ class Trial:
         note = f"Expected {'after this' if missing else 'here'}: {expected}"
         self.conversation = Conversation(messages, min(index, len(messages) - 1), note)
         raise Mismatch(expected, "no such message" if missing else "the message marked below")
+
+
+def _first_difference(got: Any, expected: Any, path: str = "") -> tuple[str, Any, Any]:
+    keys: Iterable[Any] = ()
+    if isinstance(got, dict) and isinstance(expected, dict):
+        if got.keys() != expected.keys():
+            return f"{path}.keys()", list(got), list(expected)
+        keys = expected
+    elif isinstance(got, list) and isinstance(expected, list) and len(got) == len(expected):
+        keys = range(len(got))
+    for key in keys:
+        if got[key] != expected[key]:
+            return _first_difference(got[key], expected[key], f"{path}[{key!r}]")
+    return path, got, expected
 
 
 def shown(value: Any) -> str:

@@ -28,7 +28,7 @@ async def run_plan(
     run: Callable[[Tool, Json], Awaitable[Any]] = invoke_with_retries,
     at_once: int = 4,
 ) -> dict[str, Any]:
-    """Each step's result or exception, in the plan's order. A faulty plan starts nothing."""
+    """Each step's result or exception, by its name. A faulty plan starts nothing."""
     order = list(TopologicalSorter({name: s.after for name, s in plan.items()}).static_order())
     if unknown := set(order) - set(plan):
         raise ValueError(f"The plan has no step named {min(unknown)!r}.")

@@ -3,11 +3,16 @@
 import argparse
 import asyncio
 import os
+import sys
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from openai import AsyncOpenAI, OpenAIError
 
+from toolkit.errors import ToolError
 from toolkit.reference.agent import run_agent
 from toolkit.reference.calls import Call, Json, Message, ParseError, StepLimit
 from toolkit.reference.context import shorten
@@ -17,6 +22,7 @@ from toolkit.reference.registry import Tool, ToolRegistry, schema_of
 from toolkit.reference.validation import coerce, validate
 from toolkit.sketches.checks import confirmed, relative_days
 from toolkit.sketches.parsing import read_reply
+from toolkit.sketches.watching import traced
 from toolkit.world.calculator import calculate
 
 
@@ -27,20 +33,25 @@ def calc(expr: str) -> Json:
 
 def weekday_of(day: str) -> Json:
     """Get the day of the week of a date, given as YYYY-MM-DD."""
-    return {"weekday": f"{date.fromisoformat(day):%A}"}
+    try:
+        return {"weekday": f"{date.fromisoformat(day):%A}"}
+    except ValueError:
+        raise ToolError(f"{day!r} is not a date. Write YYYY-MM-DD.") from None
+
+
+def tool_of(function: Callable[..., Any], side_effect: bool = True) -> Tool:
+    about = function.__name__, function.__doc__ or ""
+    return Tool(*about, schema_of(function), function, side_effect)
 
 
 # Add your own tools here. Without side_effect=False, each call is confirmed first.
-REGISTRY = ToolRegistry(
-    Tool(function.__name__, function.__doc__ or "", schema_of(function), function, False)
-    for function in (calc, weekday_of)
-)
+TOOLS = [tool_of(calc, side_effect=False), tool_of(weekday_of, side_effect=False)]
 
 
 class TolerantPrompt(PromptOnly):
     def read_calls(self, reply: Message) -> list[Call]:
         try:
-            return read_reply(reply.get("content") or "", list(REGISTRY.tools))
+            return read_reply(reply.get("content") or "", [tool.name for tool in TOOLS])
         except ParseError as error:
             return [Call("", {}, problem=str(error))]
 
@@ -52,9 +63,8 @@ def ask_the_user(tool: Tool, arguments: Json) -> bool:
 async def schedule(tool: Tool, arguments: Json) -> Any:
     arguments = coerce(tool, arguments)
     validate(tool, arguments)
-    if tool.side_effect:
-        return shorten(await confirmed(tool, arguments, ask_the_user))
-    return shorten(await invoke_with_retries(tool, arguments))
+    limited = replace(tool, function=lambda **given: invoke_with_retries(tool, given))
+    return shorten(await confirmed(limited, arguments, ask_the_user))
 
 
 async def ask(client: AsyncOpenAI, model: str, question: str, native: bool = True) -> str:
@@ -65,14 +75,15 @@ async def ask(client: AsyncOpenAI, model: str, question: str, native: bool = Tru
         {"role": "user", "content": question + days},
     ]
     protocol = Native() if native else TolerantPrompt()
-    return await run_agent(client, model, messages, REGISTRY, protocol, schedule)
+    run = traced(schedule, uuid.uuid4().hex[:8], lambda event: print(event, file=sys.stderr))
+    return await run_agent(client, model, messages, ToolRegistry(TOOLS), protocol, run)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Ask a model that can use this file's tools.")
-    parser.add_argument("question")
+    parser.add_argument("question", help="what to ask, in quotes")
     parser.add_argument("--base-url", required=True, help="an OpenAI-compatible endpoint")
-    parser.add_argument("--model", required=True)
+    parser.add_argument("--model", required=True, help="its name there")
     parser.add_argument("--api-key-env", help="the variable that holds that endpoint's key")
     parser.add_argument("--prompt-only", action="store_true", help="no native function calling")
     given = parser.parse_args()

@@ -19,7 +19,7 @@ WEEK = {
     "saturday": "六", "sunday": "日",
 }  # fmt: skip
 CLAUSE = re.compile(r"[,.;!?，。；！？]| but ")
-NO = words("don't|do not|no need|never|cancel|不要|不用|别|取消")
+NO = words("don['’]?t|do not|no need|never|cancel|不要|不用|(?<![特分区])别|取消")
 
 
 def relative_days(text: str, today: date) -> list[tuple[str, date]]:

@@ -97,9 +97,7 @@ def read_reply(text: str, tool_names: Collection[str]) -> list[Call]:
     text = text.rpartition("</think>")[2]
     calls, position = [], 0
     while start := START.search(text, position):
-        if start["name"] and start["name"] not in tool_names:  # data, such as a hotel's record
-            position = start.end() + 1
-            continue
         found, position = cut_object(text, start.end())
-        calls.append(to_call(repair_json(found)))
+        if not start["name"] or start["name"] in tool_names:  # else data, such as a hotel's record
+            calls.append(to_call(repair_json(found)))
     return calls

@@ -11,8 +11,8 @@ from toolkit.reference.calls import Json
 from toolkit.reference.context import tokens
 from toolkit.reference.registry import Tool
 
-SECRET_NAME = re.compile("key|token|secret|password|authorization", re.IGNORECASE)
-SECRET_TEXT = re.compile(r"sk-[\w-]+|(?<=Bearer )\S+|(?<=key=)[^&\s]+|[\w.+-]+@[\w.-]+", re.ASCII)
+SECRET_NAME = re.compile("(key|token|secret|password|authorization)$", re.IGNORECASE)
+SECRET_TEXT = re.compile(r"\bsk-[\w-]+|(?<=Bearer )\S+|(?<=key=)[^&\s]+|[\w.+-]+@[\w.-]+", re.ASCII)
 
 
 def redact(value: Any) -> Any:

@@ -106,19 +106,32 @@ def _judge(claim: Claim, runs: pd.DataFrame) -> dict[str, object]:
         first, second = np.mean(first, axis), np.mean(second, axis)
         return second / np.maximum(first, 1e-9) if null else second - first
 
-    low, high = resampled(effect, before, after)
+    rates = claim.unit == "rate"
+    low, high = _rate_interval(before, after) if rates else resampled(effect, before, after)
     size = None if isinstance(claim.claimed, str) else effect(*np.array([claim.claimed]).T)
     rises = claim.claimed == "rises" if size is None else size > null
     level = {"ratio": "{:.1f} s", "yuan": "{:.2f}"}.get(claim.unit, "{:.0%}").format
-    change = {"rate": "{:+.0%}", "yuan": "{:+.2f}"}.get(claim.unit, "x{:.2f}").format
+    sign = {"rate": "{:+.0f}", "yuan": "{:+.2f}"}.get(claim.unit, "x{:.2f}")
+
+    def change(value: float, unit: str = "") -> str:
+        return sign.format(100 * value) + unit if rates else sign.format(value)
+
     return {
         "cases": len(before),
         "measured": f"{level(before.mean())} to {level(after.mean())}",
-        "change": f"{change(effect(before, after))} ({change(low)} to {change(high)})",
+        "change": f"{change(effect(before, after), ' points')} ({change(low)} to {change(high)})",
         "beyond noise": "no" if low <= null <= high else "yes",
-        "claimed": claim.claimed if size is None else change(size),
+        "claimed": claim.claimed if size is None else change(size, " points"),
         "verdict": verdict(low, high, size, rises, null),
     }
+
+
+def _rate_interval(before: Any, after: Any) -> tuple[float, float]:
+    """Bonett and Price's, for paired rates. A bootstrap has no width when no case differs."""
+    total = len(before) + 2
+    won, lost = ((np.sum(changed) + 1) / total for changed in (after > before, after < before))
+    half = 1.96 * np.sqrt((won + lost - (won - lost) ** 2) / total)
+    return max(-1.0, won - lost - half), min(1.0, won - lost + half)
 
 
 def _paired(claim: Claim, runs: pd.DataFrame) -> tuple[Any, Any]:
