@@ -36,7 +36,16 @@ def main(base_url: str | None) -> None:
             frames.append(evaluate(model, cases, helped, progress=True))
         for found in frames:
             rows = found.drop(
-                columns=["messages", "answer", "ran", "expected", "source", "first_only", "cut_off"]
+                columns=[
+                    "messages",
+                    "answer",
+                    "ran",
+                    "expected",
+                    "source",
+                    "first_only",
+                    "cut_off",
+                    "crashes",
+                ]
             ).assign(split=split)
             lines += rows.to_json(orient="records", lines=True).splitlines()
     race.FILE.write_bytes("".join(f"{line}\n" for line in lines).encode())

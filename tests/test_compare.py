@@ -95,7 +95,7 @@ def test_python_tools_run_and_the_recording_replays_with_a_threshold(compare, en
     ]
     live = compare("--json", *more)
     assert [row["task_success"] for row in rows(live).values()] == [0, 1, 0, 1]
-    assert "about 8 (at most 24) requests" in live.stderr and "for real" in live.stderr
+    assert "about 8 (at most 40) requests" in live.stderr and "for real" in live.stderr
     assert "You run a shop. Today is 2030-05-01." in str(endpoint.seen[-1])
     assert '"year": 2027' in str(endpoint.seen)
     sent, gate = len(endpoint.seen), ["--min-success", "0.9", *more]
@@ -256,7 +256,8 @@ def test_in_the_report_and_the_spreadsheet_text_stays_text(compare, tmp_path):
         (2.5, 2.5, "2.5"),
         ({"any_of": [1, None]}, None, 2),
         ({"like": "New York, NY"}, "new york ny", "New York"),
-        ({"at": {"any_of": ["a", None]}}, {}, {"at": "a", "more": 1}),
+        ({"at": {"any_of": ["a", None]}}, {"more": 1}, {"at": "b"}),
+        ({"at": "a"}, {"at": "a", "none": None}, {"at": "a", "more": 1}),
         ([{"like": "A"}, 2], ["a", 2], ["a", 2, 3]),
         ({"contains": "10:30"}, "At 10:30.", "At 11:30."),
     ],
@@ -305,3 +306,95 @@ def test_two_writers_lose_no_progress_and_no_reply_even_after_a_crash(
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(40)))
     assert len(Progress(tmp_path).sources()) == len(Recorded(tmp_path)._known) == 40
+
+
+REAL = """\
+import dataclasses, decimal, enum, os, sqlite3
+from pydantic import BaseModel, Field
+from toolkit.errors import ToolError
+
+DB, side_effect = sqlite3.connect(":memory:"), "pay"
+class Unit(enum.Enum):
+    C = "c"
+    F = "f"
+class Place(BaseModel):
+    zip_code: str = Field(alias="zipCode")
+    country: str = "CN"
+@dataclasses.dataclass
+class Out:
+    seen: object
+
+def query(): return Out(DB.execute("select 41 + 1").fetchone())
+def nullable(q: str | None, tags: list[str] = Field(default_factory=list)): return [q, tags]
+def typed(limit: int | None = None, unit: Unit = Unit.C, at: tuple[float, float] = (0, 0)): return [limit, unit, at]
+def ship(to: Place): return to.zip_code
+def pay(amount: decimal.Decimal, unit: Unit): raise SystemExit
+def leak(): raise ToolError(os.environ["SHOP_TOKEN"])
+def crash(): return 1 / 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "expected", "fact"),
+    [
+        ("query", {}, {}, '{"seen": [42]}'),
+        ("nullable", {"q": None}, {"q": None}, "[null, []]"),
+        ("typed", {"limit": "3", "unit": None, "at": [1, 2]}, {"limit": 3}, '[3, "c", [1.0, 2.0]]'),
+        ("ship", {"to": {"zipCode": "A-1"}}, {"to": {"zipCode": {"like": "a1"}}}, "A-1"),
+        ("pay", {"amount": 19.9, "unit": "f"}, {"amount": "19.90"}, "done"),
+        ("leak", {}, {}, "[key]"),
+        ("crash", {}, {}, None),
+    ],
+)
+def test_functions_as_people_write_them(compare, monkeypatch, name, given, expected, fact):
+    monkeypatch.setenv("SHOP_TOKEN", "tok-0123456789")
+    compare.call = (name, given)
+    case = {
+        "id": "a",
+        "turns": "It is 19.9.",
+        "calls": [{"name": name, "arguments": expected}],
+        "facts": fact or [],
+    }
+    result = compare("--json", tools=REAL, cases=[case])
+    assert [rows(result)[n]["task_success"] for n in ("native", "native+scheduler")] == [
+        bool(fact)
+    ] * 2
+    assert ("crash raised ZeroDivisionError" in result.stderr) == (not fact)
+
+
+@pytest.mark.parametrize(
+    ("message", "usage", "scored"),
+    [
+        ({"content": "\ud83d"}, "n/a", 1),
+        ({"content": "ok", "extra": float("-inf")}, {"prompt_tokens": "7"}, 1),
+        ({"content": {"a": 1}}, None, 0),
+        ({"content": ["hi"]}, None, 0),
+        ({"tool_calls": [None]}, None, 0),
+        ({"tool_calls": [{"function": "f"}]}, None, 0),
+    ],
+)
+def test_an_odd_reply_is_scored_or_is_the_providers_failure(
+    compare, endpoint, message, usage, scored
+):
+    working, odd = endpoint.reply, {"choices": [{"message": message}], "usage": usage}
+    endpoint.reply = lambda r: (200, odd) if "case 1" in str(r) else working(r)
+    assert [row["cases"] for row in rows(compare("--json", cases=many(2))).values()] == [
+        1 + scored
+    ] * 4
+
+
+def test_one_refused_approach_spares_the_others_and_another_run_spares_their_replies(
+    compare, endpoint
+):
+    working = endpoint.reply
+    endpoint.reply = lambda r: (400, {}) if "findOrder" in str(r.get("tools")) else working(r)
+    assert [row["cases"] for row in rows(compare("--json", cases=many(13))).values()] == [
+        13,
+        0,
+        13,
+        0,
+    ]
+    compare("--approach", "prompt")
+    endpoint.seen.clear()
+    compare("--approach", "prompt", cases=many(13))
+    assert len(endpoint.seen) == 1

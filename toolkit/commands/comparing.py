@@ -5,9 +5,11 @@ import datetime as dt
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import pandas as pd
@@ -22,13 +24,19 @@ from toolkit.evaluation import (
     latency_cases,
     load_cases,
 )
-from toolkit.evaluation.own_tools import OwnService, load_tools
+from toolkit.evaluation.own_specs import OwnService
+from toolkit.evaluation.own_tools import load_tools
 from toolkit.files import read_text, write_whole
 from toolkit.models import EndpointError, Live, NotRecorded, Recorded, choosing
 from toolkit.models.live import SETTINGS
 from toolkit.paths import RECORDINGS
+from toolkit.reference import Pieces
 from toolkit.studies.second_model import across_models
 
+if TYPE_CHECKING:  # it loads scipy, which --json does without
+    from toolkit.evaluation.reporting import Comparison
+
+OWN_STEPS = 10  # requests a turn, for every approach alike
 COUNTS = ["first_call_success", "task_success", "unwanted_side_effects", "requests"]
 COUNTS += ["prompt_tokens", "completion_tokens"]
 NEUTRAL = (
@@ -69,7 +77,7 @@ def compare(folder: Path, options: Options) -> None:
         system = read_text(options.system).strip() if options.system else None
         names = _names(options, cases, live, notes)
         if live:
-            scratch = choosing.kept_in(folder, live, "compare")
+            scratch = choosing.kept_in(folder, live, [case.turns for case in cases], options.today)
             model = Recorded(options.record or scratch, live)
         else:
             model = Recorded(options.record) if options.record else Recorded()
@@ -77,20 +85,26 @@ def compare(folder: Path, options: Options) -> None:
             raise InputError(f"{model.folder} was begun with {fixed} tokens. Use another folder.")
         approaches = _approaches(names, options, cases, system, model.manifest)
         frame = _run(model, cases, approaches)
-    if live and not options.record and not frame.attrs["provider_failures"]:
-        shutil.rmtree(scratch)  # it was for resuming: the next run should ask afresh
     notes += [
         f"The model refuses `{name}`, so that was not sent as such."
         for name in sorted(live.refused if live else [])
     ]
     if (live or options.record) and (cut := frame.cut_off.sum()):
         notes.append(f"{cut} replies were cut off at the token limit; see --max-tokens.")
+    if crashes := ", ".join(dict.fromkeys(filter(None, frame.crashes))):
+        notes.append(f"Your tools crashed, which fails a case: {crashes}.")
     totals = _totals(frame, names)
-    if options.report or options.csv or not options.as_json:
-        _present(frame, options, names, bool(live), notes)
+    comparison = cache(
+        partial(_comparison, frame, options, names, bool(live), notes)
+    )  # not for JSON
     if options.as_json:
         click.echo("\n".join(notes), err=True, nl=bool(notes))
         click.echo(json.dumps(totals, indent=2))
+    else:
+        click.echo(comparison().text())
+    _write(comparison, options)
+    if live and not options.record and not frame.attrs["provider_failures"]:
+        shutil.rmtree(scratch)  # it was for resuming: the next run should ask afresh
     _check_threshold(totals, options.min_success)
 
 
@@ -106,9 +120,9 @@ def _check_outputs(options: Options) -> None:
 def _cases(options: Options) -> list[Case]:
     if options.tools and not options.cases:
         raise InputError("--tools needs --cases: the course's own cases are for its own tools.")
-    cases = load_cases(
-        options.cases or "test", load_tools(options.tools) if options.tools else None
-    )
+    key_variable = options.api_key_env or "".join(choosing.live_setting()[2:])
+    tools = load_tools(options.tools, key_variable) if options.tools else None
+    cases = load_cases(options.cases or "test", tools)
     if options.today and not _own_tools(cases):
         raise InputError("--today is for tools of your own. The practice tools live on 2027-03-10.")
     return cases
@@ -168,13 +182,21 @@ def _approaches(
     today = APPROACHES["native"].today
     if _own_tools(cases):  # the day of the recording, so that it still replays tomorrow
         today = options.today.date() if options.today else dt.date.fromisoformat(manifest["date"])
-        changes = {"today": today, "system": f"{NEUTRAL} Today is {today:%A} {today}."}
+        changes = {
+            "today": today,
+            "system": f"{NEUTRAL} Today is {today:%A} {today}.",
+            "max_steps": OWN_STEPS,
+        }
     if system is not None:
         untold = options.today and "{today}" not in system
         changes["system"] = f"{system}{' Today is {today}.' * bool(untold)}".replace(
             "{today}", str(today)
         )
-    return {name: replace(APPROACHES[name], **changes) for name in names}
+    approaches = {name: replace(APPROACHES[name], **changes) for name in names}
+    if _own_tools(cases):  # without keywords, retrieval would hide a needed tool too often
+        pieces = Pieces(retrieval=False)
+        approaches |= {n: replace(a, pieces=pieces) for n, a in approaches.items() if a.pieces}
+    return approaches
 
 
 def _run(model: Recorded, cases: list[Case], approaches: dict[str, Approach]) -> pd.DataFrame:
@@ -201,9 +223,9 @@ def _totals(frame: pd.DataFrame, names: list[str]) -> list[dict[str, Any]]:
     return totals
 
 
-def _present(
+def _comparison(
     frame: pd.DataFrame, options: Options, names: list[str], live: bool, notes: list[str]
-) -> None:
+) -> "Comparison":
     from toolkit.evaluation.reporting import Comparison
 
     # The course's main recording was made on a busy machine, so its times are never shown.
@@ -215,13 +237,17 @@ def _present(
         timed = evaluate(Recorded(RECORDINGS / "latency"), latency_cases(), chosen)
         second = across_models(Recorded(RECORDINGS / "second-model"))
         notes.append(f'"Works across models" is task success where replies are {second.source[0]}.')
-    comparison = Comparison(frame, None if frame.first_only.any() else timed, notes, second)
-    if options.report:
-        write_whole(options.report, comparison.html().encode(errors="replace"))
-    if options.csv:  # with a BOM, without which Excel garbles Chinese
-        write_whole(options.csv, comparison.csv().encode("utf-8-sig", "replace"))
-    if not options.as_json:
-        click.echo(comparison.text())
+    return Comparison(frame, None if frame.first_only.any() else timed, notes, second)
+
+
+def _write(comparison: Callable[[], "Comparison"], options: Options) -> None:
+    try:
+        if options.report:
+            write_whole(options.report, comparison().html().encode(errors="replace"))
+        if options.csv:  # with a BOM, without which Excel garbles Chinese
+            write_whole(options.csv, comparison().csv().encode("utf-8-sig", "replace"))
+    except OSError as error:
+        raise InputError(f"A file could not be written: {error}. The replies are kept.") from None
 
 
 def _check_threshold(totals: list[dict[str, Any]], least: float | None) -> None:

@@ -28,6 +28,8 @@ def interview(
     """What to print, or None if the options ask for the whiteboard."""
     if (answer or as_json) and not (problem and answer):
         raise InputError("Grading takes both --problem and --answer.")
+    if problem and (pack or anki or listing):
+        raise InputError("--problem goes alone, or with --answer. A pack is for a whole round.")
     if problem and answer:
         result = _graded(folder, problem_named(problem), read_text(answer))
         return json.dumps(asdict(result), indent=2) if as_json else _debrief(result)

@@ -58,15 +58,18 @@ class Approach:
     loop: Loop = run_agent  # used where there is none
     system: str = SYSTEM
     today: date = TODAY
+    max_steps: int | None = None  # by default, the loop's own
     registry: Callable[[World], ToolRegistry] = registry_of
 
     def start(self) -> Loop:
         """The loop for one conversation."""
+        limit: Json = {"max_steps": self.max_steps} if self.max_steps else {}
         if self.pieces is None:
-            return self.loop
+            return partial(self.loop, **limit)
         # Everything is approved: a confirmer that knew the right answers would be cheating.
         dice = random.Random(0).random
-        return Scheduler(Settings(lambda *_: True, self.today, self.pieces, dice=dice)).run
+        settings = Settings(lambda *_: True, self.today, self.pieces, dice=dice)
+        return partial(Scheduler(settings).run, **limit)
 
 
 class OneCallAReply(PromptOnly):

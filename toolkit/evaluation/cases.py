@@ -20,13 +20,14 @@ from pydantic import (
 
 from toolkit.errors import InputError, ToolError
 from toolkit.evaluation.expecting import expectation
-from toolkit.evaluation.own_tools import OwnService, from_spec
+from toolkit.evaluation.own_specs import OwnService, from_spec
 from toolkit.files import read_text
 from toolkit.paths import CASES
 from toolkit.world import Fault, World
 from toolkit.world.service import Service
 
 SPLITS = ("test", "dev", "dev-hard", "fresh", "dates")
+NOT_TEXT = ("integer", "number", "boolean", "array", "object")
 SERVICES = World().services
 
 
@@ -81,6 +82,13 @@ class Expected(Record):
                 raise ValueError("two keys differ only in letter case")
             else:
                 self.arguments[name] = expectation(value, partial(read, name))
+                kind = service.parameters[name].schema.get("type")
+                if (
+                    isinstance(self.arguments[name], str)
+                    and isinstance(service, OwnService)
+                    and kind in NOT_TEXT
+                ):
+                    raise ValueError(f"{name} is of type {kind}, and {value!r} is text")
 
 
 class Case(Record):
@@ -150,6 +158,8 @@ def load_cases(
             case = Case.model_validate(json.loads(line), context=tools)
             if cases.setdefault(case.id, case) is not case:
                 raise ValueError(f"the id {case.id!r} is used twice")
+            if case.first_only != next(iter(cases.values())).first_only:
+                raise ValueError("cases with specs and cases whose tools run need separate files")
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, line {number}: {_cause(error)}.") from None
     if not cases:

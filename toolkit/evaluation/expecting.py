@@ -28,6 +28,10 @@ class Like:
     text: str
 
 
+class Partly(dict[str, Any]):
+    """An object with a matcher in it. As with a call's arguments, only the keys it names count."""
+
+
 def expectation(value: Any, read: Callable[[Any], Any] = lambda value: value) -> Any:
     """A value of a case file. `read` gives a plain one as its tool understands it."""
     matcher = (
@@ -50,7 +54,7 @@ def expectation(value: Any, read: Callable[[Any], Any] = lambda value: value) ->
 
 def _inside(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: expectation(item) for key, item in value.items()}
+        return Partly({key: expectation(item) for key, item in value.items()})
     return list(map(expectation, value)) if isinstance(value, list) else value
 
 
@@ -62,6 +66,8 @@ def fits(expected: Any, actual: Any) -> bool:
             return any(fits(option, actual) for option in options)
         case Like(text):
             return isinstance(actual, str) and _bare(text) == _bare(actual)
+        case Partly() if isinstance(actual, dict):
+            return all(fits(item, actual.get(key)) for key, item in expected.items())
         case dict() if isinstance(actual, dict):
             return all(fits(expected.get(key), actual.get(key)) for key in expected | actual)
         case list() if isinstance(actual, list):

@@ -29,8 +29,9 @@ class Plot:
     source: str = ""
 
     def __post_init__(self) -> None:
+        label = self.source.partition(" at ")[0].encode("ascii", "replace").decode()  # for the font
         corner: dict[str, Any] = {"ha": "right", "va": "bottom", "size": 7, "alpha": 0.6}
-        self.figure.text(0.995, 0.005, self.source.partition(" at ")[0], parse_math=False, **corner)
+        self.figure.text(0.995, 0.005, label, parse_math=False, **corner)
 
     def __repr__(self) -> str:
         return "\n".join([self.figure.get_suptitle(), *self.numbers])

@@ -60,7 +60,7 @@ def evaluate(
     jobs = [(name, case) for name in approaches for case in cases]
     first_only = any(case.first_only for case in cases)
     if model.live and (progress := progress or len(jobs) >= LONG_RUN):
-        print(forecast(model, jobs, first_only), file=sys.stderr)
+        print(forecast(model, jobs, approaches, first_only), file=sys.stderr)
     taps = threading.local()
 
     async def run_job(name: str, case: Case) -> Json:
@@ -69,7 +69,7 @@ def evaluate(
         try:
             return {"approach": name} | await run_case(taps.tap, case, approaches[name])
         except EndpointError as error:
-            return {"approach": name, "case": case.id, "error": str(error)}
+            return {"approach": name, "case": case.id, "error": str(error), "status": error.status}
 
     def finished() -> Iterator[Json]:
         if not model.live:
@@ -82,9 +82,10 @@ def evaluate(
     rows, failures, streak = list[Json](), list[Json](), 0
     for row in tqdm(finished(), total=len(jobs), unit="run", disable=not progress):
         (failures if "error" in row else rows).append(row)
-        streak = streak + 1 if "error" in row else 0
-        if streak in (GIVE_UP_AFTER, len(jobs)):
-            raise EndpointError(f"{row['error']} That was {streak} run(s) in a row.")
+        # A 400 is about one request, and says nothing of the next approach's.
+        streak = streak + 1 if row.pop("status", 400) != 400 else 0
+        if streak == GIVE_UP_AFTER or len(failures) == len(jobs):
+            raise EndpointError(f"{row['error']} That was {streak or len(jobs)} run(s) in a row.")
     if failures:
         print(f"The provider failed {len(failures)} run(s), which are not scored.", file=sys.stderr)
     frame = pd.DataFrame(rows).astype({"approach": pd.CategoricalDtype(list(approaches))})
@@ -92,9 +93,11 @@ def evaluate(
     return frame
 
 
-def forecast(model: Model, jobs: list[tuple[str, Case]], first_only: bool) -> str:
+def forecast(
+    model: Model, jobs: list[tuple[str, Case]], approaches: Mapping[str, Approach], first_only: bool
+) -> str:
     usual = sum(len(c.turns) + len({(k.turn, k.step) for k in c.calls}) for _, c in jobs)
-    most = sum(6 * len(case.turns) for _, case in jobs)
+    most = sum((approaches[name].max_steps or 6) * len(case.turns) for name, case in jobs)
     count = f"{len(jobs):,}" if first_only else f"about {usual:,} (at most {most:,})"
     return (
         f"{len(jobs):,} runs need {count} requests, {model.at_once} at once, less any that are "
@@ -131,7 +134,7 @@ async def run_case(
     if first_only:  # what the tools would answer was made up, and no model saw it
         failure, messages = scoring.first_step_failure(case, world.log), [*messages[:2], first]
     else:
-        failure = scoring.failure(case, world.log, answer)
+        failure = scoring.failure(case, world.log, answer) or "tool crashed" * bool(world.crashes)
     return {
         "case": case.id,
         "kind": case.kind,
@@ -153,6 +156,9 @@ async def run_case(
         "prompt_tokens": sum(usage.get("prompt_tokens") or 0 for usage in usages),
         "completion_tokens": sum(usage.get("completion_tokens") or 0 for usage in usages),
         "expected": "; ".join(f"{call.name} {call.arguments}" for call in case.calls) or "no call",
+        "crashes": ", ".join(
+            f"{name} raised {type(error).__name__}" for name, error in world.crashes
+        ),
         "ran": world.log,
         "answer": answer,
         "messages": messages,

@@ -48,7 +48,7 @@ def resampled(statistic: Callable[..., object], *columns: Any) -> tuple[float, f
 
 def estimate(values: "pd.Series[float]", statistic: Callable[..., object], digits: int = 1) -> str:
     """A statistic with its seeded bootstrap interval, which needs a few values to mean anything."""
-    if values.empty:
+    if values.isna().all():
         return "-"
     point = f"{statistic(values.to_numpy()):.{digits}f}"
     if len(values) < 4:
@@ -108,6 +108,9 @@ def yuan_per_thousand(runs: pd.DataFrame, price: tuple[float, float] = PRICE) ->
 
 
 def cost_table(frame: pd.DataFrame, price: tuple[float, float] = PRICE) -> pd.DataFrame:
+    if not frame.prompt_tokens.any():  # the provider did not say, which is not the same as free
+        frame = frame.assign(prompt_tokens=np.nan, completion_tokens=np.nan)
+
     def yuan(runs: pd.DataFrame) -> str:
         return estimate(yuan_per_thousand(runs, price), np.mean, 2)
 

@@ -46,7 +46,8 @@ class Live(Model):
         key, url = (api_key or "").strip(), _address(base_url)
         if not re.fullmatch("[!-~]*", key):
             raise InputError("The key holds a space, or a character that is not ASCII.")
-        self._secrets = [s for s in (key, url.password, *url.params.values()) if len(s) >= 4]
+        signed = [v for k, v in url.params.items() if re.search("key|token|sig|secret", k, re.I)]
+        self._secrets = [secret for secret in (key, url.password, *signed) if len(secret) >= 4]
         self.address = str(url.copy_with(userinfo=b"", query=None))
         self.source = f"live: {model} at {self.address}"
         # The SDK would add headers from the environment, and they can hold another provider's key.
@@ -72,11 +73,12 @@ class Live(Model):
             match body:
                 case [{"choices": list()}, *_] if request.get("stream"):
                     return Exchange(request, {"chunks": body}, seconds)
-                case {"choices": [{"message": dict()}, *_] as choices, **rest}:
-                    return Exchange(
-                        request, {"choices": choices, "usage": rest.get("usage")}, seconds
-                    )
-        raise self._failure(f"the response holds no reply: {body}")
+                case {"choices": [{"message": dict(message)}, *_] as choices, **rest} if _sound(
+                    message
+                ):
+                    reply = {"choices": choices, "usage": _counts(rest.get("usage"))}
+                    return Exchange(request, reply, seconds)
+        raise self._failure(f"the response holds no reply that can be read: {body}")
 
     def models(self) -> list[str]:
         """The names that the endpoint lists, if it lists any. It fails in seconds if none is there."""
@@ -100,7 +102,12 @@ class Live(Model):
         try:
             streams = request.get("stream")
             reply = list(post(stream=True, stream_cls=Stream[object])) if streams else post()
-            return json.loads(self._without_secrets(json.dumps(reply)))
+            text = (
+                json.dumps(reply, ensure_ascii=False).encode(errors="replace").decode()
+            )  # half an emoji
+            return json.loads(
+                self._without_secrets(text, shortest=12), parse_constant=lambda _: None
+            )
         except (OpenAIError, ValueError, httpx2.HTTPError) as error:
             cause, status = _cause(error), getattr(error, "status_code", None)
         # Outside the except block, so that no traceback is chained to the SDK's, which has the key.
@@ -114,11 +121,32 @@ class Live(Model):
     def _failure(self, cause: str, status: int | None = None) -> EndpointError:
         return EndpointError(f"{self.address} failed: {self._without_secrets(cause)[:500]}", status)
 
-    def _without_secrets(self, text: str) -> str:
-        """Some providers quote the key back when they refuse it."""
-        for secret in self._secrets:  # a stand-in such as "ollama" is a word, and no secret
-            text = text if secret.isalpha() and len(secret) < 12 else text.replace(secret, "[key]")
+    def _without_secrets(self, text: str, shortest: int = 0) -> str:
+        """Some providers quote the key back. In a reply, a stand-in such as 1234 may be data."""
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]") if len(secret) >= shortest else text
         return text
+
+
+def _sound(message: Json) -> bool:
+    """Whether it has a reply's shape at all. What is only untidy is for `quirks` to mend."""
+    content, calls = message.get("content") or "", message.get("tool_calls") or []
+    parts = content if isinstance(content, list) else []
+    return (
+        isinstance(content, str | list)
+        and isinstance(calls, list)
+        and all(isinstance(item, dict) for item in parts + calls)
+        and all(isinstance(call.get("function") or {}, dict) for call in calls)
+    )
+
+
+def _counts(usage: Any) -> Json | None:
+    names = ("prompt_tokens", "completion_tokens")
+    return (
+        usage
+        if isinstance(usage, dict) and all(type(usage.get(n, 0)) is int for n in names)
+        else None
+    )
 
 
 def _address(base_url: str) -> httpx2.URL:

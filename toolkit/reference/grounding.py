@@ -9,7 +9,7 @@ from toolkit.numerals import NUMBER, to_number
 from toolkit.reference.calls import Json
 from toolkit.reference.registry import Tool
 from toolkit.reference.traits import VAGUE
-from toolkit.reference.validation import coerce
+from toolkit.reference.validation import coerce, schema_for
 
 
 def given(tool: Tool, name: str, sources: Sequence[str]) -> set[str]:
@@ -24,7 +24,7 @@ def invented(tool: Tool, arguments: Json, sources: Sequence[str]) -> list[str]:
     for name, value in arguments.items():
         detail = tool.traits.details.get(name)
         if not detail:
-            schema = tool.parameters.get("properties", {}).get(name)
+            schema = schema_for(tool, name)
             sound = not tool.side_effect or _stands_in(sources, value, schema)
         elif value == detail.default:
             sound = True

@@ -26,7 +26,7 @@ def reply_of(response: Any, history: list[Message]) -> Message:
 def mended(reply: Message, finish_reason: str | None, history: list[Message]) -> Message:
     reply["role"] = "assistant"
     if isinstance(reply.get("content"), list):  # in parts
-        reply["content"] = "".join(part.get("text") or "" for part in reply["content"])
+        reply["content"] = "".join(str(part.get("text") or "") for part in reply["content"])
     if not reply.get("tool_calls"):
         reply.pop("tool_calls", None)  # an empty list is refused, and so is a message with nothing
         reply["content"] = reply.get("content") or reply.get("refusal") or ""
@@ -51,7 +51,7 @@ def mended(reply: Message, finish_reason: str | None, history: list[Message]) ->
         cut_off = finish_reason == "length" and call is reply["tool_calls"][-1]
         arguments = arguments if arguments.strip() else "{" if cut_off else "{}"
         call["function"] = function | {
-            "name": function.get("name") or "unnamed",
+            "name": str(function.get("name") or "unnamed"),
             "arguments": arguments,
         }
     return reply

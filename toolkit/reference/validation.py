@@ -23,23 +23,32 @@ def validate(tool: Tool, arguments: Json) -> None:
         raise ToolError(f"{tool.name} did not run. {'; '.join(problems)}.")
 
 
+def schema_for(tool: Tool, name: str) -> Json:
+    """One parameter's schema, from behind a `$ref` and an "or null", as generated ones have them."""
+    schema = tool.parameters.get("properties", {}).get(name)
+    schema = schema if isinstance(schema, dict) else {}
+    if len(options := [o for o in schema.get("anyOf", []) if o != {"type": "null"}]) == 1:
+        schema = schema | options[0]
+    target = tool.parameters.get("$defs", {}).get(
+        schema.get("$ref", "").removeprefix("#/$defs/"), {}
+    )
+    return dict(target | schema)
+
+
 def coerce(tool: Tool, arguments: Json) -> Json:
     """Only changes that lose nothing: "3" becomes 3, but 123 never becomes a city."""
-    properties, required = (
-        tool.parameters.get("properties", {}),
-        tool.parameters.get("required", []),
+    errors = (
+        Draft202012Validator(tool.parameters).iter_errors(arguments)
+        if None in arguments.values()
+        else []
     )
-    mended = {}
-    for name, value in arguments.items():
-        schema = properties.get(name, {})
-        if (
-            value is None
-            and name not in required
-            and not Draft202012Validator(schema).is_valid(None)
-        ):
-            continue  # a null for an optional argument means that it is left out
-        mended[name] = coerce_value(value, schema) if isinstance(schema, dict) else value
-    return mended
+    refused = {error.path[0] for error in errors if error.path}
+    optional = refused - set(tool.parameters.get("required", []))
+    return {
+        name: coerce_value(value, schema_for(tool, name))
+        for name, value in arguments.items()
+        if value is not None or name not in optional  # such a null means that it is left out
+    }
 
 
 def coerce_value(value: Any, schema: Json) -> Any:

@@ -65,7 +65,7 @@ def error_wording(model: Model) -> pd.DataFrame:
 
 def missed_calls(model: Model) -> pd.DataFrame:
     """The test cases that need a tool, with and without the keyword fallback. A call is missed
-    when a tool that the case needs never ran."""
+    when a tool that the case needs was never called."""
     arms = {
         "native": APPROACHES["native"],
         "with fallback": Approach(Native(), only("missed_calls")),
@@ -73,6 +73,7 @@ def missed_calls(model: Model) -> pd.DataFrame:
     cases = [case for case in load_cases("test") if case.calls]
     runs = evaluate(model, cases, arms)
     wanted = {case.id: {call.name for call in case.calls} for case in cases}
-    tried = [{event.name for event in log} for log in runs.ran]
+    made = [[call for m in ms for call in m.get("tool_calls", [])] for ms in runs.messages]
+    tried = [{call["function"]["name"] for call in calls} for calls in made]
     missed = [not wanted[case] <= names for case, names in zip(runs.case, tried, strict=True)]
     return runs.assign(missed_call=missed)

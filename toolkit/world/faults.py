@@ -18,8 +18,9 @@ class Fault:
     times: int | None = None  # how many calls it spoils; None is all of them
 
 
-def spoil(result: dict[str, Any], kind: Kind | None) -> dict[str, Any]:
+def spoil(result: Any, kind: Kind | None) -> Any:
     """What the caller gets in place of the result."""
+    fields = result if isinstance(result, dict) else {"result": result}
     match kind:
         case "timeout":
             raise TimeoutError(f"No reply after {HANG_SECONDS:g} s.")
@@ -30,7 +31,7 @@ def spoil(result: dict[str, Any], kind: Kind | None) -> dict[str, Any]:
         case "empty":
             return {}
         case "huge":
-            return result | {"log": [f"replica {n} agrees" for n in range(5000)]}
+            return fields | {"log": [f"replica {n} agrees" for n in range(5000)]}
         case "changed_format":
-            return {"api": 2, "fields": list(result), "values": list(result.values())}
+            return {"api": 2, "fields": list(fields), "values": list(fields.values())}
     return result

@@ -13,7 +13,7 @@ server = MCPServer("travel", log_level="CRITICAL")
 
 def _run(name: str, **arguments: Any) -> dict[str, Any]:
     try:
-        return World().functions[name](**arguments)
+        return dict(World().functions[name](**arguments))
     except ToolError as error:  # the SDK hides the text of any exception but its own
         raise McpToolError(str(error)) from None
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolkit import clock
+from toolkit.errors import ToolError
 from toolkit.world.faults import HANG_SECONDS, KINDS, REFUSALS, Fault, Kind, spoil
 from toolkit.world.service import Service
 from toolkit.world.travel import TRAVEL
-
-Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class World:
     ) -> None:
         self.services = {service.name: service for service in services}
         self.log: list[Event] = []
+        self.crashes: list[tuple[str, Exception]] = []
         self._faults, self._fault_rate, self._dice = tuple(faults), fault_rate, random.Random(seed)
 
     @property
@@ -46,12 +46,12 @@ class World:
         return [service.spec for service in self.services.values()]
 
     @property
-    def functions(self) -> dict[str, Callable[..., Result]]:
+    def functions(self) -> dict[str, Callable[..., Any]]:
         """Each tool as a plain function of keyword arguments. These answer at once."""
         return {name: self._plain(service) for name, service in self.services.items()}
 
     @property
-    def async_functions(self) -> dict[str, Callable[..., Awaitable[Result]]]:
+    def async_functions(self) -> dict[str, Callable[..., Awaitable[Any]]]:
         """The same tools, taking their simulated time when on the virtual clock."""
         return {name: self._timed(service) for name, service in self.services.items()}
 
@@ -63,18 +63,23 @@ class World:
     def bookings(self) -> list[dict[str, Any]]:
         return [e.arguments for e in self.log if e.name == "book_hotel" and e.done]
 
-    def _plain(self, service: Service) -> Callable[..., Result]:
-        def function(**arguments: Any) -> Result:
+    def _plain(self, service: Service) -> Callable[..., Any]:
+        def function(**arguments: Any) -> Any:
             event = self._accept(service, arguments)
             return spoil(service.answer(**event.arguments), event.fault)
 
         return function
 
-    def _timed(self, service: Service) -> Callable[..., Awaitable[Result]]:
-        async def function(**arguments: Any) -> Result:
+    def _timed(self, service: Service) -> Callable[..., Awaitable[Any]]:
+        async def function(**arguments: Any) -> Any:
             event = self._accept(service, arguments)
             await clock.spend(HANG_SECONDS if event.fault == "timeout" else service.seconds)
-            return spoil(service.answer(**event.arguments), event.fault)
+            try:
+                result = service.answer(**event.arguments)
+            except Exception as error:  # a user's own tool, whose faults the model is not shown
+                self.crashes += [] if isinstance(error, ToolError) else [(service.name, error)]
+                raise
+            return spoil(result, event.fault)
 
         return function
 

@@ -39,10 +39,13 @@ class Board:
         except (ValueError, RecursionError, MemoryError):
             raise Typo("This is not Python source, or it is nested too deeply.") from None
         self.notes: list[str] = []
-        self._statements = list(self.tree.body)
+        self._statements = [s for s in self.tree.body if not isinstance(s, ast.While)]  # a demo
         used, self._defined = _names(source)
         missing = sorted(used - self._defined - set(vars(builtins)))
-        self._supplied = {name: found for name in missing if (found := _standard(name))}
+        hints = (getattr(node, "annotation", None) for node in ast.walk(self.tree))
+        hinted = {n.id for hint in hints if hint for n in ast.walk(hint) if isinstance(n, ast.Name)}
+        wanted = [*missing, *sorted(hinted - self._defined - set(vars(builtins)))]
+        self._supplied = {name: found for name in wanted if (found := _standard(name))}
         self._unknown = [name for name in missing if name not in self._supplied]
         if self._supplied:
             self.notes.append(f"Supplied the forgotten import of {', '.join(self._supplied)}.")
@@ -59,7 +62,7 @@ class Board:
                 self._statements.remove(statement)
                 self.notes.append(f"Skipped line {statement.lineno}: {type(error).__name__}.")
         if not callable(run := vars(module).get("run")):
-            raise Typo("There is no function named run.")
+            raise Typo(" ".join(["There is no function named run.", *self.notes]))
         return run
 
     def misspelt(self) -> str:
