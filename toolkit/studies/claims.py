@@ -65,7 +65,7 @@ CLAIMS = {
         Claim("Retrieval helps with thirty", FIRST, ("30, all offered", "30, retrieval"), "rises"),
     ],
     "logging_cost": [
-        Claim("Blocking logs slow a task", "seconds", ("queued", "blocking"), (1, 1.15), "ratio"),
+        Claim("Logs slow a task, at a given delay", "seconds", ("queued", "blocking"), (1, 1.15), "ratio"),
     ],
     "success": [
         Claim("Native gets more first calls right", FIRST, PROTOCOLS, (0.85, 0.96)),
@@ -76,7 +76,8 @@ CLAIMS = {
         Claim("Native is quicker with three", _three("seconds"), PROTOCOLS, (3.1, 1.1), "ratio"),
     ],
     "across_models": [
-        Claim("Native does not travel to a second model", FIRST, PROTOCOLS, "falls"),
+        Claim("On a second model, native calls less well", FIRST, PROTOCOLS, "falls"),
+        Claim("On it, native finishes fewer tasks", "task_success", PROTOCOLS, "falls"),
     ],
 }
 # fmt: on
@@ -85,7 +86,7 @@ CLAIMS = {
 def judged(**studies: pd.DataFrame) -> pd.DataFrame:
     """Each claim that these runs bear on, as in judged(descriptions=runs)."""
     rows = {c.text: _judge(c, runs) for name, runs in studies.items() for c in CLAIMS[name]}
-    sources = " and ".join(dict.fromkeys(map(source_of, studies.values())))
+    sources = ", ".join(dict.fromkeys(map(source_of, studies.values()))).replace(", recorded:", ",")
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis(columns=sources)
 
 
