@@ -25,6 +25,9 @@ def assemble(source: Path, solved: bool) -> Any:
         if cell.cell_type == "markdown":
             cells.append(nbformat.v4.new_markdown_cell(cell.source))
         elif name := directives.get("exercise"):
+            if solved and EXERCISES[name].starter:
+                faulty = f"```python\n{EXERCISES[name].starter}\n```\n\nMended:"
+                cells.append(nbformat.v4.new_markdown_cell(faulty))
             finished = inspect.getsource(EXERCISES[name].solution).rstrip()
             cells += map(
                 nbformat.v4.new_code_cell,
@@ -35,7 +38,7 @@ def assemble(source: Path, solved: bool) -> Any:
             )
             exercises.append(name)
         elif names := directives.get("include"):
-            cells.append(nbformat.v4.new_code_cell("\n\n\n".join(map(definition, names.split()))))
+            cells.append(nbformat.v4.new_code_cell("\n".join(map(definition, names.split()))))
         else:
             cells.append(nbformat.v4.new_code_cell(cell.source))
     cells.append(nbformat.v4.new_markdown_cell(neighbours(source)))

@@ -107,3 +107,10 @@ def test_a_claim_is_judged_on_paired_cases():
     (row,) = judged(missed_calls=runs).to_dict("records")
     assert (row["cases"], row["measured"], row["verdict"]) == (40, "50% to 12%", "holds")
     assert re.fullmatch(r"x0.25 \(x0.\d+ to x0.\d+\)", row["change"])
+
+
+def test_with_no_pairs_a_claim_cannot_be_told():
+    runs = pd.DataFrame(
+        [("native", 1, True, "")], columns=["approach", "case", "missed_call", "source"]
+    )
+    assert judged(missed_calls=runs).verdict.tolist() == ["cannot tell"]

@@ -14,7 +14,7 @@ def native_loop(client: Any, model: str, messages: list[Any], tools: Any, functi
         for call in message.tool_calls:
             try:
                 result = functions[call.function.name](**json.loads(call.function.arguments))
-            except Exception as error:  # its text may hold a key
+            except Exception as error:  # may hold a key; pass on only text meant for a model
                 result = {"error": type(error).__name__}
             content = json.dumps(result, ensure_ascii=False, default=str)
             messages.append({"role": "tool", "tool_call_id": call.id, "content": content})

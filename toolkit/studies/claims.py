@@ -37,13 +37,13 @@ SERIAL = "serial", "parallel"
 CLAIMS = {
     "descriptions": [
         Claim("Detail raises first-call success", FIRST, ("vague", "detailed"), (0.62, 0.89)),
-        Claim("An example raises it further", FIRST, ("detailed", "with an example"), "rises"),
+        Claim("An example helps further", FIRST, ("detailed", "with an example"), "rises"),
     ],
     "required_parameters": [
-        Claim("So do fewer required parameters", FIRST, ("8 required", "3 required"), "rises"),
+        Claim("Fewer required parameters help", FIRST, ("8 required", "3 required"), "rises"),
     ],
     "guessing": [
-        Claim("Leave to guess makes it skip tools", "skipped_the_tool", ("say so", "may guess"), "rises"),
+        Claim("Allowing a guess makes it skip tools", "skipped_the_tool", ("say so", "may guess"), "rises"),
         Claim("Silence on failure cuts guesses", "made_up_a_figure", ("say so", "never mentioned"), "falls"),
     ],
     "serial_or_parallel": [
@@ -58,7 +58,8 @@ CLAIMS = {
         Claim("Date handling raises task success", "task_success", DATES, (0.72, 0.91)),
     ],
     "missed_calls": [
-        Claim("Keywords cut misses", "missed_call", ("native", "with fallback"), (1, 0.4), "rate ratio"),
+        Claim("Keywords cut missed calls", "missed_call",
+              ("native", "with fallback"), (1, 0.4), "rate ratio"),
     ],
     "tool_counts": [
         Claim("Thirty tools confuse the model", FIRST, ("3, all offered", "30, all offered"), "falls"),
@@ -101,6 +102,8 @@ def verdict(low: float, high: float, claimed: float | None, rises: bool, null: f
 
 def _judge(claim: Claim, runs: pd.DataFrame) -> dict[str, object]:
     before, after = _paired(claim, runs)
+    if len(before) < 2:  # such as when a live model never made its three calls
+        return {"cases": len(before), "verdict": "cannot tell"}
     null = 1.0 if "ratio" in claim.unit else 0.0
 
     def effect(first: Any, second: Any, axis: int = -1) -> Any:
@@ -140,5 +143,6 @@ def _paired(claim: Claim, runs: pd.DataFrame) -> tuple[Any, Any]:
     column, _, only = claim.column.partition(", ")
     runs = did_the_work(runs, 3 if "three" in only else 1) if only else runs
     runs = runs.assign(yuan=yuan_per_thousand(runs)) if column == "yuan" else runs
-    both = runs.pivot(index="case", columns="approach", values=column)[list(claim.arms)].dropna()
+    both = runs.pivot(index="case", columns="approach", values=column)
+    both = both.reindex(columns=list(claim.arms)).dropna()
     return both.to_numpy(float).T[0], both.to_numpy(float).T[1]

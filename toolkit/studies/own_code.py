@@ -127,6 +127,17 @@ def own_table(runs: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(index=None, columns=tables.source_of(runs))
 
 
+def losses(runs: pd.DataFrame) -> pd.DataFrame:
+    """Your runs that did not succeed, by case, with those that the reference passes first."""
+    yours, theirs = (
+        runs[(runs.approach == "yours") == own].set_index("case") for own in (True, False)
+    )
+    lost = yours.assign(
+        **{"the reference": theirs.task_success.map({True: "passes", False: "fails"})}
+    )
+    return lost[~lost.task_success].sort_values("the reference", ascending=False, kind="stable")
+
+
 @contextlib.contextmanager
 def _swapped(yours: dict[str, Function]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
