@@ -16,6 +16,7 @@ from maintain.build import executed
 from toolkit.evaluation import APPROACHES, Case, evaluate
 from toolkit.exercises.catalogue import EXERCISES
 from toolkit.exercises.session import Session
+from toolkit.interview.problems import PROBLEMS
 from toolkit.models import Scripted, calls
 from toolkit.paths import SOLUTIONS
 from toolkit.reference import ParseError, parse_reply
@@ -69,13 +70,18 @@ def main() -> None:
     report("workbook status", seconds(partial(workbook, "status")))
     report("workbook compare", seconds(partial(workbook, "compare")), 5)
     with tempfile.TemporaryDirectory() as folder:
+        (answer := Path(folder, "answer.py")).write_text(PROBLEMS["native"].model_answer)
+        grading = ["--folder", folder, "interview", "--problem", "native", "--answer", str(answer)]
+        report("workbook interview, a right answer", seconds(partial(workbook, *grading)), 2)
+        answer.write_text("def run(*given):\n    while True: pass")
+        report("workbook interview, an endless loop", seconds(partial(workbook, *grading)), 2)
         session = Session(Path(folder))
         checks = {n: seconds(partial(session.check, e.solution)) for n, e in EXERCISES.items()}
         report("check, the median exercise", statistics.median(checks.values()), 0.2)
         report(
             f"check, the slowest ({max(checks, key=checks.__getitem__)})", max(checks.values()), 0.2
         )
-        for path in sorted(SOLUTIONS.glob("*.ipynb")):
+        for path in sorted(SOLUTIONS.glob("[0-9]*.ipynb")):
             run_all = partial(executed, nbformat.read(path, 4), Path(folder))
             report(f"Run All with kernel start, {path.stem}", seconds(run_all), 10)
     for size in (20_000, 200_000):

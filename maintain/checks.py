@@ -2,9 +2,19 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 NBVAL = ["--nbval", "--nbval-current-env", "--nbval-cell-timeout=60"]  # strict: outputs must match
 EVERYTHING = ["-n", "2", "--dist=loadscope", *NBVAL, "tests", "notebooks", "solutions"]
+
+
+def run(step: list[str]) -> int:
+    done = subprocess.run(
+        [sys.executable, "-m", *step], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    sys.stdout.buffer.write(f"$ {' '.join(step)}\n".encode() + done.stdout)
+    sys.stdout.flush()
+    return done.returncode
 
 
 def main(arguments: list[str]) -> int:
@@ -15,11 +25,8 @@ def main(arguments: list[str]) -> int:
         ["maintain.build", "--check"],
         ["pytest", "-q", *(arguments or EVERYTHING)],
     ]
-    failed = []
-    for step in steps:
-        print("$", *step, flush=True)
-        if subprocess.call([sys.executable, "-m", *step]):
-            failed.append(step[0])
+    with ThreadPoolExecutor(len(steps)) as pool:  # together, since pytest alone leaves gaps
+        failed = [step[0] for step, code in zip(steps, pool.map(run, steps), strict=True) if code]
     if failed:
         print("Failed:", *failed)
     return int(bool(failed))

@@ -1,4 +1,4 @@
-"""A quicker start for the processes that are ours alone."""
+"""A quicker start for our own processes, and for a lesson's kernel."""
 
 import sys
 
