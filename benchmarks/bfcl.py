@@ -52,16 +52,18 @@ def built(entry: dict[str, Any]) -> Iterator[list[Call]]:
                 yield [Call(call.name, arguments), *calls[1:]]
 
 
-def recorded(folder: Path) -> dict[str, list[Call]]:
-    """The calls of each native reply, by its question."""
+def recorded(folder: Path) -> dict[tuple[str, ...], list[Call]]:
+    """The calls of each native reply, by its question and its tools' names."""
     Recorded(folder)  # which refuses what is no recording
-    replies, native = {}, set()
+    replies, offered = {}, {}
     for line in map(json.loads, (folder / "replies.jsonl").read_bytes().splitlines()):
-        if "tools" in line.get("request", {}):
-            native.add(line["setup"])
-        elif line["setup"] in native:
+        if "request" in line:
+            offered[line["setup"]] = [
+                t["function"]["name"] for t in line["request"].get("tools", [])
+            ]
+        elif names := offered[line["setup"]]:
             reply = mended(line["reply"]["choices"][0]["message"], None, [])
-            replies[line["messages"][0]["content"]] = Native().read_calls(reply)
+            replies[line["messages"][0]["content"], *names] = Native().read_calls(reply)
     return replies
 
 
@@ -75,9 +77,8 @@ def main(wheel: Path, recording: Path | None) -> None:
     replies, agreed = recorded(recording) if recording else None, Counter()
     for entry in bfcl.entries(wheel):
         case = Case.model_validate(bfcl.as_case(entry))
-        found = (
-            built(entry) if replies is None else [replies[t] for t in case.turns if t in replies]
-        )
+        key = (*case.turns, *case.services)
+        found = built(entry) if replies is None else [replies[key]] if key in replies else []
         for calls in found:
             ours, theirs = scoring.first_call_success(case, calls), their_verdict(entry, calls)
             agreed[f"ours {ours}, theirs {theirs}"] += 1

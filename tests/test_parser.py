@@ -154,3 +154,13 @@ def test_every_recorded_call_is_read_as_written_unless_it_is_an_example_or_ambig
             assert all(call in written for call in found if call["name"] in NAMES), text
         held_back += kind != "calls"
     assert len(texts) > 100 and held_back <= 0.04 * len(texts)
+
+
+@pytest.mark.parametrize(
+    "lead",
+    ["Here is a sample object:", "A hypothetical request:", "To illustrate:", "下面是一个样例："],
+)
+def test_a_call_that_is_only_shown_is_an_answer(lead):
+    shown = '```json\n{"name": "calc", "arguments": {"expr": "1+1"}}\n```'
+    assert outcome(f"{lead}\n\n{shown}")[0] == "answer"
+    assert outcome(f"I will weigh the sample:\n\n{shown}")[0] == "calls"

@@ -16,7 +16,7 @@ class VirtualLoop(looptime.LoopTimeEventLoop, asyncio.SelectorEventLoop):
 
 
 @contextmanager
-def session() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
+def private_loop() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
     """A private virtual clock, as a function that runs one coroutine on it after another."""
     runner = asyncio.Runner(loop_factory=lambda: VirtualLoop(noop_cycles=0))
     if asyncio._get_running_loop() is None:
@@ -32,7 +32,7 @@ def session() -> Iterator[Callable[[Coroutine[Any, Any, Any]], Any]]:
 
 def run(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine on a private virtual clock, from a script or from a notebook."""
-    with session() as run_on_it:
+    with private_loop() as run_on_it:
         result: T = run_on_it(coroutine)
         return result
 

@@ -133,9 +133,9 @@ def interview(ctx: click.Context, /, **options: Any) -> None:
 @click.pass_obj
 def compare(folder: Path, /, **options: Any) -> None:
     """Compare the approaches on a real model's replies: recorded ones, unless you go live."""
-    from toolkit.commands import comparing
+    from toolkit.commands import comparing, preparing
 
-    comparing.compare(folder, comparing.Options(**options))
+    comparing.compare(folder, preparing.Options(**options))
 
 
 @main.command("import-bfcl")

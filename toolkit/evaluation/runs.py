@@ -73,7 +73,7 @@ def evaluate(
 
     def finished() -> Iterator[Json]:
         if not model.live:
-            with clock.session() as run:
+            with clock.private_loop() as run:
                 yield from (run(run_job(*job)) for job in jobs)
         else:
             with ThreadPool(model.at_once) as pool:  # of daemon threads, so Ctrl-C waits for none

@@ -6,7 +6,8 @@ LOOK = 160  # characters that are read on either side
 EXAMPLE = re.compile(
     r"(?:for (?:example|instance)|e\.g\.|\bexamples?\b(?!\.\w)|looks? like(?: this)?\W*$|format is"
     r"|\b(?:won't|will not|not going to) (?:run|call|send|execute)"
-    r"|例如|比如|示例|举例|格式|不会(?:调用|执行))"
+    r"|\b(?:an?|this|some) (?:sample|template|hypothetical|illustration)\b|to illustrate"
+    r"|例如|比如|示例|样例|范例|举例|格式|不会(?:调用|执行))"
     r"(?:[^.!?。！？]|\.\w)*$",
     re.IGNORECASE,
 )

@@ -29,26 +29,19 @@ def schema_for(tool: Tool, name: str) -> Json:
     schema = schema if isinstance(schema, dict) else {}
     if len(options := [o for o in schema.get("anyOf", []) if o != {"type": "null"}]) == 1:
         schema = schema | options[0]
-    target = tool.parameters.get("$defs", {}).get(
-        schema.get("$ref", "").removeprefix("#/$defs/"), {}
-    )
-    return dict(target | schema)
+    target = schema.get("$ref", "").removeprefix("#/$defs/")
+    return dict(tool.parameters.get("$defs", {}).get(target, {}) | schema)
 
 
 def coerce(tool: Tool, arguments: Json) -> Json:
     """Only changes that lose nothing: "3" becomes 3, but 123 never becomes a city."""
-    errors = (
-        Draft202012Validator(tool.parameters).iter_errors(arguments)
-        if None in arguments.values()
-        else []
-    )
+    nulls = {name: None for name, value in arguments.items() if value is None}
+    errors = Draft202012Validator(tool.parameters).iter_errors(nulls) if nulls else []
     refused = {error.path[0] for error in errors if error.path}
     optional = refused - set(tool.parameters.get("required", []))
-    return {
-        name: coerce_value(value, schema_for(tool, name))
-        for name, value in arguments.items()
-        if value is not None or name not in optional  # such a null means that it is left out
-    }
+    # A null that an optional parameter does not allow means that it is left out.
+    kept = (name for name in arguments if name not in optional)
+    return {name: coerce_value(arguments[name], schema_for(tool, name)) for name in kept}
 
 
 def coerce_value(value: Any, schema: Json) -> Any:
