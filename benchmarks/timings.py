@@ -83,7 +83,7 @@ def main() -> None:
         )
         for path in sorted(SOLUTIONS.glob("[0-9]*.ipynb")):
             run_all = partial(executed, nbformat.read(path, 4), Path(folder))
-            report(f"Run All with kernel start, {path.stem}", seconds(run_all), 10)
+            report(f"Run All with kernel start, {path.stem}", seconds(run_all, 1), 10)
     for size in (20_000, 200_000):
         worst = max(seconds(partial(parse, (unit * size)[:size]), 1) for unit in AWKWARD)
         report(f"parse_reply, the worst of {size:,} awkward characters", worst)
