@@ -71,10 +71,12 @@ def evaluate(
         except EndpointError as error:
             return {"approach": name, "case": case.id, "error": str(error), "status": error.status}
 
+    async def in_turn() -> list[Json]:
+        return [await run_job(*job) for job in jobs]
+
     def finished() -> Iterator[Json]:
         if not model.live:
-            with clock.private_loop() as run:
-                yield from (run(run_job(*job)) for job in jobs)
+            yield from clock.run(in_turn())
         else:
             with ThreadPool(model.at_once) as pool:  # of daemon threads, so Ctrl-C waits for none
                 yield from pool.imap(lambda job: clock.run(run_job(*job)), jobs)
