@@ -148,3 +148,8 @@ def test_the_virtual_clock_follows_concurrency_even_inside_a_running_loop():
         return clock.run(three())
 
     assert asyncio.run(kernel()) == 350
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_virtual_clock_closes_quietly_after_a_thread_was_used():
+    assert clock.run(asyncio.to_thread(int, "7")) == 7

@@ -13,6 +13,9 @@ T = TypeVar("T")
 class VirtualLoop(looptime.LoopTimeEventLoop, asyncio.SelectorEventLoop):
     """An event loop that jumps to its next timer. It cannot see time spent in threads."""
 
+    async def shutdown_default_executor(self, timeout: float | None = None) -> None:
+        await super().shutdown_default_executor()  # any timeout would pass at once, and warn
+
 
 def run(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine on a private virtual clock, from a script or from a notebook."""
