@@ -1,8 +1,10 @@
 """Record what the course replays: python -m maintain.record [--model NAME] PART...
 
 Only requests that a recording lacks are sent, so an interrupted run resumes, and no reply is ever
-replaced. A part is `splits`, `latency`, `second-model`, or the number of a lesson.
+replaced. A part is `splits`, `latency`, `timing`, `second-model`, or the number of a lesson.
 """
+
+from collections.abc import Iterable
 
 import click
 import nbformat
@@ -13,7 +15,7 @@ from toolkit.evaluation import (
     APPROACHES,
     ONE_CALL,
     ONE_PIECE_OFF,
-    Approach,
+    Case,
     evaluate,
     latency_cases,
     load_cases,
@@ -42,12 +44,13 @@ def record_lesson(number: str, url: str, name: str) -> None:
     NotebookClient(notebook, timeout=None).execute()
 
 
-def record_latency(live: Live, approaches: dict[str, Approach]) -> None:
+def record_timed(live: Live, folder: str, cases: list[Case], names: Iterable[str]) -> None:
     """On an idle machine, in one sitting. A warm-up, which is not kept, loads each prompt."""
-    recording = Recorded(RECORDINGS / "latency", live)
-    for name, approach in approaches.items():
-        evaluate(live, load_cases("dev")[:1], {name: approach})
-        evaluate(recording, latency_cases(), {name: approach}, progress=True)
+    recording = Recorded(RECORDINGS / folder, live)
+    for name in names:
+        approach = {name: (APPROACHES | ONE_CALL)[name]}
+        evaluate(live, load_cases("dev")[:1], approach)
+        evaluate(recording, cases, approach, progress=True)
 
 
 @click.command()
@@ -61,7 +64,10 @@ def main(base_url: str, model: str, parts: tuple[str, ...]) -> None:
             case "splits":
                 record_splits(live)
             case "latency":
-                record_latency(live, APPROACHES | ONE_CALL)
+                record_timed(live, part, latency_cases(), APPROACHES | ONE_CALL)
+            case "timing":  # each goes first for half, so a machine that drifts favours neither
+                record_timed(live, part, load_cases(part)[::2], ["prompt", "native"])
+                record_timed(live, part, load_cases(part)[1::2], ["native", "prompt"])
             case "second-model":
                 across_models(Recorded(RECORDINGS / part, live))
             case _ if part.isdecimal():

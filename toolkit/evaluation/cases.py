@@ -26,7 +26,7 @@ from toolkit.paths import CASES
 from toolkit.world import Fault, World
 from toolkit.world.service import Service
 
-SPLITS = ("test", "dev", "dev-hard", "fresh", "dates")
+SPLITS = ("test", "dev", "dev-hard", "fresh", "dates", "timing")
 NOT_TEXT = ("integer", "number", "boolean", "array", "object")
 SERVICES = World().services
 
