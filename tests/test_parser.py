@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from toolkit.paths import COURSE
 from toolkit.reference import Call, ParseError, parse_reply
-from toolkit.reference.parser import MAX_CALLS, MAX_LENGTH
-from toolkit.reference.shapes import read_arguments
+from toolkit.reference.protocols.parser import MAX_CALLS, MAX_LENGTH
+from toolkit.reference.protocols.shapes import read_arguments
 from toolkit.world import World
 
 NAMES = list(World().functions)

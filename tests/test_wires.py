@@ -18,9 +18,9 @@ from toolkit.models import Scripted, calls
 from toolkit.models.rules import spec_problem
 from toolkit.reference.calls import run_function
 from toolkit.reference.design import PORTABLE_NAME
-from toolkit.reference.mcp_host import mcp_tools, safe_names
-from toolkit.reference.streaming import assemble_stream
-from toolkit.reference.wires import AnthropicWire, GeminiWire, ResponsesWire
+from toolkit.reference.execution.mcp_host import mcp_tools, safe_names
+from toolkit.reference.protocols.streaming import assemble_stream
+from toolkit.reference.protocols.wires import AnthropicWire, GeminiWire, ResponsesWire
 from toolkit.world import World
 from toolkit.world.responses import ANTHROPIC, GEMINI, RESPONSES
 

@@ -11,7 +11,8 @@ from scipy import stats
 
 from toolkit.errors import ToolError
 from toolkit.reference import calls as given
-from toolkit.reference import execution, history, prompt_only, registry
+from toolkit.reference import execution, prompt_only, registry
+from toolkit.reference.protocols import history
 
 
 def call_tool(name, arguments, functions):

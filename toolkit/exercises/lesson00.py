@@ -4,7 +4,7 @@ from toolkit.exercises.exercise import Exercise
 from toolkit.exercises.props import FUNCTIONS, TOOLS, asking, degrees, offers_tools, ran, result_at
 from toolkit.exercises.trial import Trial
 from toolkit.models import calls
-from toolkit.reference import round_trip as finished
+from toolkit.reference.protocols import round_trip as finished
 from toolkit.world import World
 
 call_tool = Exercise(

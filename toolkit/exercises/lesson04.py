@@ -11,7 +11,8 @@ from toolkit.exercises.trial import Trial
 from toolkit.models import Scripted
 from toolkit.models.model import Json
 from toolkit.models.rules import history_refusal, spec_problem
-from toolkit.reference import history, native
+from toolkit.reference import native
+from toolkit.reference.protocols import history
 from toolkit.world import World
 
 tool_spec = Exercise(

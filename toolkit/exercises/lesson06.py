@@ -10,9 +10,11 @@ from toolkit.errors import ToolError
 from toolkit.exercises.exercise import Exercise
 from toolkit.exercises.props import TOOLS
 from toolkit.exercises.trial import Trial
-from toolkit.reference import Call, mcp_host, streaming, wires
+from toolkit.reference import Call
 from toolkit.reference.calls import Json
 from toolkit.reference.design import PORTABLE_NAME
+from toolkit.reference.execution import mcp_host
+from toolkit.reference.protocols import streaming, wires
 from toolkit.world.responses import ANTHROPIC, GEMINI, RESPONSES
 
 assemble_stream = Exercise(

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from toolkit.reference.calls import Call, Message, ParseError, result_text
-from toolkit.reference.parser import parse_reply
-from toolkit.reference.shapes import read_arguments
+from toolkit.reference.protocols.parser import parse_reply
+from toolkit.reference.protocols.shapes import read_arguments
 
 
 def rescue(reply: Message, tool_names: Collection[str], native: bool, prefix: str) -> list[Call]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from toolkit.reference.calls import Call, Json, ParseError
-from toolkit.reference.scanner import Scanner
+from toolkit.reference.protocols.scanner import Scanner
 
 NAME = ("name", "tool", "tool_name", "function", "function_name", "action")
 ARGUMENTS = ("arguments", "parameters", "args", "params", "input", "tool_input", "action_input")

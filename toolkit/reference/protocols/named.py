@@ -3,8 +3,8 @@
 import re
 
 from toolkit.reference.calls import Call, ParseError
-from toolkit.reference.scanner import Scanner
-from toolkit.reference.shapes import ARGUMENTS, read_arguments
+from toolkit.reference.protocols.scanner import Scanner
+from toolkit.reference.protocols.shapes import ARGUMENTS, read_arguments
 
 # Between the name and its arguments there may be markup and labels, but no prose.
 BETWEEN = (

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection
 
-from toolkit.reference import prose
 from toolkit.reference.calls import Call, ParseError
-from toolkit.reference.named import HEAD, NAMED, read_named
-from toolkit.reference.scanner import KEY, Scanner, TooBig
-from toolkit.reference.shapes import calls_in
+from toolkit.reference.protocols import prose
+from toolkit.reference.protocols.named import HEAD, NAMED, read_named
+from toolkit.reference.protocols.scanner import KEY, Scanner, TooBig
+from toolkit.reference.protocols.shapes import calls_in
 
 MAX_LENGTH = 200_000
 MAX_CALLS = 100
