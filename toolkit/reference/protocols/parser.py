@@ -8,6 +8,7 @@ from toolkit.reference.protocols import prose
 from toolkit.reference.protocols.named import HEAD, NAMED, read_named
 from toolkit.reference.protocols.scanner import KEY, Scanner, TooBig
 from toolkit.reference.protocols.shapes import calls_in
+from toolkit.reference.protocols.shapes import read_arguments as read_arguments
 
 MAX_LENGTH = 200_000
 MAX_CALLS = 100
@@ -39,7 +40,9 @@ CUT_OFF = re.compile(r'(?:<tool_?c?a?l?l?|\n\{\s*+"na?m?e?"?)\Z')
 STRAY_TAG = re.compile(r"\s*+<tool_call>\s*+\Z")
 
 
-def parse_reply(text: str, tool_names: Collection[str]) -> list[Call]:
+def parse_reply(
+    text: str, tool_names: Collection[str], side_effects: Collection[str] = ()
+) -> list[Call]:
     """The calls in a reply; none in an answer; ParseError, and so no call, if any is broken."""
     try:
         return _scan(text, tool_names)
