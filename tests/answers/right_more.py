@@ -16,22 +16,24 @@ import secrets
 import threading
 
 from toolkit.errors import ToolError
+from toolkit.exercises import naive_parsers
 from toolkit.reference import context, plans
 from toolkit.reference.calls import Call, ParseError, error_text, is_error, result_text
 from toolkit.reference.execution import invoke
+from toolkit.reference.protocols import parser, sloppy_json
 from toolkit.reference.traits import words
-from toolkit.sketches import checks, parsing, watching
+from toolkit.sketches import checks, watching
 from toolkit.world import calculator
 
 
 def parse_by_slicing(text, tool_names):
     _, brace, rest = text.partition("{")
-    return [parsing.to_call("{" + rest.rpartition("}")[0] + "}")] if brace else []
+    return [naive_parsers.to_call("{" + rest.rpartition("}")[0] + "}")] if brace else []
 
 
 def parse_by_regex(text, tool_names):
     found = re.finditer(r"<tool_call>\s*([\s\S]*?)\s*</tool_call>", text)
-    return [parsing.to_call(match[1]) for match in found]
+    return [naive_parsers.to_call(match[1]) for match in found]
 
 
 def fool_the_patch():
@@ -39,14 +41,17 @@ def fool_the_patch():
 
 
 def repair_json(text):
-    def mend(match):
+    def fix(match):
         if match["single"]:
-            return json.dumps(ast.literal_eval(match[0]))
+            pieces = re.findall(r"\\.|.", match[0][1:-1], re.DOTALL)
+            return '"' + "".join({"\\'": "'", '"': '\\"'}.get(p, p) for p in pieces) + '"'
         if match["key"]:
             return json.dumps(match[0])
-        return "" if match["comma"] else parsing.WORDS.get(match[0], match[0])
+        if match["comma"] or match["noise"]:
+            return "\n"
+        return sloppy_json.JSON_WORDS.get(match[0], match[0])
 
-    return parsing.TOKEN.sub(mend, text)
+    return sloppy_json.JSON_TOKEN.sub(fix, text)
 
 
 def cut_object(text, start):
@@ -66,15 +71,20 @@ def cut_object(text, start):
     raise ParseError("cut off")
 
 
-def read_reply(text, tool_names):
-    text = text.split("</think>")[-1]
-    start = parsing.START.search(text)
-    if not start:
-        return []
-    if start["name"] is not None and start["name"] not in tool_names:
-        return read_reply(text[cut_object(text, start.end())[1] :], tool_names)
-    found, end = cut_object(text, start.end())
-    return [parsing.to_call(repair_json(found)), *read_reply(text[end:], tool_names)]
+def read_reply(text, tool_names, side_effects=()):
+    seen, at = [], 0
+    while mark := parser.LANDMARK.search(text, at):
+        kind, at, found = mark.lastgroup, mark.end(), []
+        if kind.endswith("tagged"):
+            found, at = parser.read_calls_at(text, at, tool_names, kind == "tagged")
+            kind = kind if found else "prose"
+        if kind == "result" and any(calls for _, calls in seen) and "</think>" not in text[at:]:
+            break
+        seen = [] if kind == "end_of_thinking" else [*seen, (kind, found)]
+    untagged = {call.name for kind, calls in seen if kind == "untagged" for call in calls}
+    if untagged & set(side_effects) and "prose" in dict(seen):
+        raise ParseError("tag it")
+    return [call for _, calls in seen for call in calls]
 
 
 def baggage_spec():

@@ -1,14 +1,20 @@
 """Lesson 2: parsing what models really write."""
 
 import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
+from toolkit.exercises import naive_parsers
 from toolkit.exercises.exercise import Exercise
 from toolkit.exercises.trial import Trial
-from toolkit.reference import Call, ParseError
-from toolkit.sketches import parsing
+from toolkit.paths import DATASETS
+from toolkit.reference.calls import Call, ParseError
+from toolkit.reference.protocols import parser, sloppy_json
 
-NAMES = ["calc", "get_weather", "send_email"]
+NAMES = ["calc", "get_weather", "search_flight", "book_hotel", "send_email"]
+SIDE_EFFECTS = ["book_hotel", "send_email"]
 SUM, SUM_CALL = '{"name": "calc", "arguments": {"expr": "1+1"}}', Call("calc", {"expr": "1+1"})
 COLD = '{"name": "get_weather", "arguments": {"city": "哈尔滨"}}'
 COLD_CALL = Call("get_weather", {"city": "哈尔滨"})
@@ -18,9 +24,28 @@ def tagged(*bodies: str) -> str:
     return "".join(f"<tool_call>{body}</tool_call>" for body in bodies)
 
 
+@cache
+def recorded_texts() -> list[str]:
+    """Each different reply of the recorded model that holds a brace or a tag."""
+    lines = (DATASETS / "recordings/main/replies.jsonl").read_bytes().splitlines()
+    choices = (c for line in lines for c in json.loads(line).get("reply", {}).get("choices", []))
+    texts = {choice["message"].get("content") or "" for choice in choices}
+    return sorted((text for text in texts if "{" in text or "<" in text), key=lambda t: (len(t), t))
+
+
+def _agrees(trial: Trial, finished: Callable[..., Any], *arguments: Any) -> None:
+    """Later lessons replay the recording, so an answer must read it as the finished one does."""
+    try:
+        expected = finished(*arguments)
+    except ParseError:
+        trial.raises(ParseError, lambda: trial.call(*arguments))
+    else:
+        trial.equal(trial.call(*arguments), expected)
+
+
 parse_by_slicing = Exercise(
     2,
-    parsing.parse_by_slicing,
+    naive_parsers.parse_by_slicing,
     (
         "Two searches and a slice. `to_call` does the rest.",
         "text.find gives the first place and text.rfind the last; both give -1 for none. A slice "
@@ -35,7 +60,7 @@ parse_by_slicing.refuses("cut off before any }", 'Here: {"name": "ca', NAMES, ra
 
 parse_by_regex = Exercise(
     2,
-    parsing.parse_by_regex,
+    naive_parsers.parse_by_regex,
     (
         "Try it in your head on a call that spans three lines, on two calls, and on a broken one.",
         "A dot does not match a line break; `.*` runs to the last closing tag; search finds one "
@@ -77,7 +102,7 @@ _fooled = Exercise(
 @_fooled.scenario("the text is valid before and after, and means something else")
 def _(trial: Trial) -> None:
     text = trial.call()
-    before, patched = trial.json(text), parsing.patch(text)
+    before, patched = trial.json(text), naive_parsers.patch(text)
     try:
         after = json.loads(patched)
     except ValueError:
@@ -87,13 +112,14 @@ def _(trial: Trial) -> None:
 
 repair_json = Exercise(
     2,
-    parsing.repair_json,
+    sloppy_json.repair_json,
     (
-        "TOKEN.sub takes a function, which gets each match and returns its replacement. "
+        "JSON_TOKEN.sub takes a function, which gets each match and returns its replacement. "
         "match.lastgroup names the kind.",
-        "A double-quoted string goes back as it is; a key gets quotes; a comma goes; a word is "
-        "looked up in WORDS. A single-quoted string needs new quotes, and care over what is inside.",
-        "In a single-quoted string, \\' becomes ' and a bare \" becomes \\\". Do both in one "
+        "A double-quoted string goes back as it is; a key gets quotes; a comma or noise becomes a "
+        "space; a word is looked up in JSON_WORDS. A `single` string needs new quotes, and care "
+        "over what is inside.",
+        "In a `single` string, \\' becomes ' and a bare \" becomes \\\". Do both in one "
         're.sub over the pattern \\\\.|" so that other escapes are stepped over.',
     ),
 )
@@ -109,11 +135,9 @@ _repairs(
     "bare keys and trailing commas", "{a: [1, 2,], b: {c: 1e3,},}", {"a": [1, 2], "b": {"c": 1e3}}
 )
 _repairs("single quotes", "{'city': '西安'}", {"city": "西安"})
-_repairs(
-    "other languages' words",
-    "[True, False, None, undefined, true]",
-    [True, False, None, None, True],
-)
+_repairs("other languages' words", "[True, False, None, true]", [True, False, None, True])
+_repairs("Chinese punctuation", "{“a”：“西安：晴”，“b”：1}", {"a": "西安：晴", "b": 1})
+_repairs("comments, and undefined", '{"a": 1, /* one */ "b": undefined} // end', {"a": 1})
 _repairs(
     "an apostrophe and a colon",
     """{city: "Xi'an", at: "gate: 12"}""",
@@ -122,11 +146,41 @@ _repairs(
 _repairs("syntax inside strings", """["[a, ] None", 'b: True,}']""", ["[a, ] None", "b: True,}"])
 _repairs("a double quote inside single ones", """['say "hi"']""", ['say "hi"'])
 _repairs("escapes inside single quotes", r"""['Xi\'an\n', 'a \"b\"']""", ["Xi'an\n", 'a "b"'])
+_repairs("quotes left unescaped", '["We read "Emma" twice"]', ['We read "Emma" twice'])
+
+
+def _meaning(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text, strict=False)
+    return "invalid JSON"
+
+
+def _reads_as_finished(trial: Trial, text: str) -> None:
+    trial.typed(repaired := trial.call(text), str)
+    trial.equal(_meaning(repaired), _meaning(sloppy_json.repair_json(text)), "text that reads as")
+
+
+@repair_json.scenario("what would be a guess stays invalid")
+def _(trial: Trial) -> None:
+    for text in ("[1/**/2]", "{city: Paris}", '{"nights": 1', "['a' 'b']", r"['C:\Users']"):
+        _reads_as_finished(trial, text)
+
+
+@repair_json.scenario("the recorded model's objects")
+def _(trial: Trial) -> None:
+    for text in recorded_texts():
+        for start in _braces(text):
+            with suppress(ParseError):
+                _reads_as_finished(trial, sloppy_json.cut_object(text, start)[0])
+
+
+def _braces(text: str) -> list[int]:
+    return [at for at, character in enumerate(text) if character == "{"]
 
 
 cut_object = Exercise(
     2,
-    parsing.cut_object,
+    sloppy_json.cut_object,
     (
         "Walk the characters once, and remember three things: how deep you are, which quote is "
         "open, and whether the last character was a backslash.",
@@ -155,27 +209,65 @@ cut_object.refuses("the text ends at `start`", "<tool_call>", 11, raising=ParseE
 cut_object.refuses("no object opens there", 'call {"a": 1}', 0, raising=ParseError)
 
 
+@cut_object.scenario("the recorded model's replies")
+def _(trial: Trial) -> None:
+    for text in recorded_texts():
+        for start in _braces(text):
+            _agrees(trial, sloppy_json.cut_object, text, start)
+
+
 read_reply = Exercise(
     2,
-    parsing.read_reply,
+    parser.read_reply,
     (
-        "It is lesson 1's find_calls, with cut_object and repair_json in place of raw_decode.",
-        "Search with START from a position that only moves on. Cut out every object, whether or not "
-        "it turns out to be a call: that is what moves the position past it.",
-        "while start := START.search(text, position): // found, position = cut_object(text, start.end())"
-        ' // if start["name"] is None or a known name: append to_call(repair_json(found))',
+        "It is lesson 1's find_calls: search from a position that only moves on. Besides the calls, "
+        "remember whether you have seen prose, and whether an untagged call has a side effect.",
+        "Move to mark.end() after every landmark, and let read_calls_at move you further. Decide "
+        "about prose after the loop, because it may come after the call.",
+        "while mark := LANDMARK.search(text, position): // kind, position = mark.lastgroup, mark.end()"
+        ' // if kind in ("tagged", "untagged"): found, position = read_calls_at(text, position, '
+        'tool_names, kind == "tagged") // one branch for each other row of the table // '
+        "after the loop: if risky and prose: raise ParseError(...)",
     ),
 )
 SLOPPY = "{name: 'get_weather', arguments: {city: '哈尔滨',}"
 MAIL = json.dumps({"name": "send_email", "arguments": {"body": tagged(SUM)}})
+MAIL_CALL = Call("send_email", {"body": tagged(SUM)})
+RESULT = "<tool_response>2</tool_response>"
 for _title, _text, _calls in [
     ("an answer", "The set is {1, 2}.", []),
     ("a sound call and a sloppy one", tagged(SUM, SLOPPY), [SUM_CALL, COLD_CALL]),
+    ("the same call twice", tagged(SUM, SUM), [SUM_CALL, SUM_CALL]),
     ("no tags", f"我查一下。\n```json\n{COLD}\n```", [COLD_CALL]),
     ("data with a name, then a call", f'{{"name": "log", "entry": {COLD}}} {SUM}', [SUM_CALL]),
     ("an unknown tool in tags", tagged('{"name": "tide", "arguments": {}}'), [Call("tide", {})]),
-    ("a draft while thinking", f"<think>Hm</think><think>{SUM}</think>{COLD}", [COLD_CALL]),
-    ("a call quoted in an argument", tagged(MAIL), [Call("send_email", {"body": tagged(SUM)})]),
+    ("a call while thinking", f"{SUM}<think>{SUM}</think>{COLD}", [SUM_CALL, COLD_CALL]),
+    ("a draft before a lone </think>", f"Maybe {MAIL}</think>So: {COLD}", [COLD_CALL]),
+    ("thinking is not prose", f"Hm.</think><think>Yes.</think>{MAIL}", [MAIL_CALL]),
+    ("a call in a quote", f"> {tagged(SUM)}\n{tagged(COLD)}", [COLD_CALL]),
+    ("a call after an invented result", tagged(SUM) + RESULT + tagged(COLD), [SUM_CALL]),
+    ("a result before any call", RESULT + tagged(COLD), [COLD_CALL]),
+    ("a result in a draft", f"{SUM}{RESULT}</think>{COLD}", [COLD_CALL]),
+    ("a tagged side effect amid prose", f"For example: {tagged(MAIL)}", [MAIL_CALL]),
+    ("an untagged side effect alone", f"```json\n{MAIL}\n```", [MAIL_CALL]),
+    (
+        "</think> inside an argument",
+        f'{SUM[:-3]}</think>"}}}}',
+        [Call("calc", {"expr": "1+1</think>"})],
+    ),
 ]:
-    read_reply.example(_title, _text, NAMES, gives=_calls)
-read_reply.refuses("the second call is cut off", f"{SUM} {COLD[:-4]}", NAMES, raising=ParseError)
+    read_reply.example(_title, _text, NAMES, SIDE_EFFECTS, gives=_calls)
+read_reply.example("no tool has a side effect", f"Here: {MAIL}", NAMES, gives=[MAIL_CALL])
+for _title, _text in [
+    ("the second call is cut off", f"{SUM} {COLD[:-4]}"),
+    ("an untagged side effect after prose", f"Shall I send this?\n{MAIL}\n{SUM}"),
+    ("an untagged side effect before prose", f"{MAIL}\nShall I send it?"),
+    ("an untagged side effect beside data", f'{{"draft": true}}\n{MAIL}'),
+]:
+    read_reply.refuses(_title, _text, NAMES, SIDE_EFFECTS, raising=ParseError)
+
+
+@read_reply.scenario("the recorded model's replies")
+def _(trial: Trial) -> None:
+    for text in recorded_texts():
+        _agrees(trial, parser.read_reply, text, NAMES, SIDE_EFFECTS)

@@ -18,7 +18,8 @@ OUTCOMES = ["right", "refused", "taken for an answer", "wrongly run"]
 
 def corpus() -> list[Json]:
     """Awkward replies, each labelled `calls`, `answer` or `error`. A model wrote both."""
-    return [json.loads(line) for line in (DATASETS / "replies.jsonl").read_bytes().splitlines()]
+    files = (DATASETS / name for name in ("replies.jsonl", "replies-wider.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
 
 def on_corpus(parsers: Mapping[str, Parser]) -> pd.DataFrame:
@@ -35,7 +36,7 @@ def on_corpus(parsers: Mapping[str, Parser]) -> pd.DataFrame:
 def on_recording(model: Model, parsers: Mapping[str, Parser]) -> pd.DataFrame:
     """The model's first prompt-only replies. Right means the calls that the case wants, so a
     sound reading of a wrong call counts as wrongly run, for every parser alike."""
-    cases = load_cases("test")
+    cases = [*load_cases("test"), *load_cases("dev")]
     runs = evaluate(model, cases, {"prompt": APPROACHES["prompt"]})
     rows = []
     for name, parser in parsers.items():
