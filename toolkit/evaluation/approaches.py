@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import partial
+from typing import Any
 
 from toolkit.reference import (
     Call,
-    Detail,
     Native,
     Pieces,
     PromptOnly,
@@ -21,9 +21,9 @@ from toolkit.reference import (
 )
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.protocols import CallProtocol
-from toolkit.reference.validation import checked
+from toolkit.reference.validation import validate
+from toolkit.reference.execution import invoke_with_retries
 from toolkit.world import SYSTEM, TODAY, World
-from toolkit.world.service import Service
 
 Loop = Callable[..., Awaitable[str]]  # (client, model, messages, registry, protocol)
 
@@ -36,19 +36,10 @@ def registry_of(world: World) -> ToolRegistry:
             **service.spec["function"],
             function=functions[name],
             side_effect=service.side_effect,
-            traits=_traits(service),
+            traits=Traits(service.keywords),
         )
         for name, service in world.services.items()
     )
-
-
-def _traits(service: Service) -> Traits:
-    details = {
-        name: Detail(p.find, p.questions, service.defaults.get(name), p.worked_out)
-        for name, p in service.parameters.items()
-        if p.find
-    }
-    return Traits(details=details, **service.cues)
 
 
 @dataclass(frozen=True)
@@ -87,6 +78,12 @@ class OneCallAReply(PromptOnly):
 class NoTools(Native):
     def request(self, messages: list[Message], tools: list[Json]) -> Json:
         return {"messages": messages}
+
+
+async def checked(tool: Tool, arguments: Json) -> Any:
+    """Lesson 7's first scheduler: validate, then run under a time limit, with retries."""
+    validate(tool, arguments)
+    return await invoke_with_retries(tool, arguments)
 
 
 APPROACHES = {

@@ -76,7 +76,7 @@ def from_spec(spec: Any) -> OwnService:
         name: Parameter(part if isinstance(part, dict) else {}, lambda value: value)
         for name, part in schema.get("properties", {}).items()
     }
-    return OwnService(pretend, parameters, 0.0, side_effect, {}, declared)
+    return OwnService(pretend, parameters, 0.0, side_effect, "", declared)
 
 
 KEYS = {

@@ -2,21 +2,21 @@
 
 from toolkit.reference.agent import run_agent
 from toolkit.reference.calls import Call, ParseError, StepLimit
-from toolkit.reference.dispatch import Settings
 from toolkit.reference.native import run_native
-from toolkit.reference.pieces import Pieces
 from toolkit.reference.prompt_only import run_prompt_only
 from toolkit.reference.protocols import Native, PromptOnly
 from toolkit.reference.protocols.parser import parse_reply
 from toolkit.reference.registry import Tool, ToolRegistry
-from toolkit.reference.scheduler import Scheduler
-from toolkit.reference.traits import Detail, Traits
+from toolkit.reference.scheduler.approval import Paused
+from toolkit.reference.scheduler.loop import Scheduler
+from toolkit.reference.scheduler.settings import Pieces, Settings
+from toolkit.reference.traits import Traits
 
 __all__ = [
     "Call",
-    "Detail",
     "Native",
     "ParseError",
+    "Paused",
     "Pieces",
     "PromptOnly",
     "Scheduler",

@@ -31,9 +31,15 @@ class StepLimit(Exception):
 
 def result_text(result: Any) -> str:
     """A result as the model reads it. Chinese stays Chinese, and a string is not encoded twice."""
-    return (
-        result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
-    )
+    if not isinstance(result, str):
+        result = json.dumps(_with_text_keys(result), ensure_ascii=False, default=str)
+    return str(result.encode(errors="backslashreplace"), "utf-8")  # half an emoji can't be sent
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
 
 
 def error_text(error: Exception) -> str:

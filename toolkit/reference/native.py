@@ -1,6 +1,7 @@
 """Approach 2: send the tools in the request, and get the calls back in a field of their own."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from openai import OpenAI
@@ -15,6 +16,8 @@ from toolkit.reference.calls import (
     error_text,
     run_function,
 )
+
+Parse = Callable[[str], Json]
 
 
 def tool_spec(name: str, description: str, parameters: dict[str, Json]) -> Json:
@@ -41,10 +44,10 @@ def parse_arguments(text: str) -> Json:
     return arguments
 
 
-def read_call(name: str, arguments: str, call_id: str) -> Call:
+def read_call(name: str, arguments: str, call_id: str, parse: Parse = parse_arguments) -> Call:
     """A call from its arguments as JSON text. If they cannot be read, its `problem` says why."""
     try:
-        return Call(name, parse_arguments(arguments), call_id)
+        return Call(name, parse(arguments), call_id)
     except ParseError as error:
         return Call(name, {}, call_id, problem=str(error))
 

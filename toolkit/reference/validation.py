@@ -8,7 +8,6 @@ from jsonschema import Draft202012Validator
 
 from toolkit.errors import ToolError
 from toolkit.reference.calls import Json
-from toolkit.reference.execution import invoke_with_retries
 from toolkit.reference.registry import Tool
 
 WHOLE = "-?(0|[1-9][0-9]{0,17})"
@@ -23,14 +22,16 @@ def validate(tool: Tool, arguments: Json) -> None:
         raise ToolError(f"{tool.name} did not run. {'; '.join(problems)}.")
 
 
-def schema_for(tool: Tool, name: str) -> Json:
-    """One parameter's schema, from behind a `$ref` and an "or null", as generated ones have them."""
-    schema = tool.parameters.get("properties", {}).get(name)
+def schema_for(schema: Any, root: Json) -> Json:
+    """A schema from behind an "or null" and a `$ref` into `root`, as generated ones have them."""
     schema = schema if isinstance(schema, dict) else {}
     if len(options := [o for o in schema.get("anyOf", []) if o != {"type": "null"}]) == 1:
         schema = schema | options[0]
-    target = schema.get("$ref", "").removeprefix("#/$defs/")
-    return dict(tool.parameters.get("$defs", {}).get(target, {}) | schema)
+    return dict(root.get("$defs", {}).get(schema.get("$ref", "").rpartition("/")[2], {}) | schema)
+
+
+def parameter_of(tool: Tool, name: str) -> Json:
+    return schema_for(tool.parameters.get("properties", {}).get(name), tool.parameters)
 
 
 def coerce(tool: Tool, arguments: Json) -> Json:
@@ -41,7 +42,7 @@ def coerce(tool: Tool, arguments: Json) -> Json:
     optional = refused - set(tool.parameters.get("required", []))
     # A null that an optional parameter does not allow means that it is left out.
     kept = (name for name in arguments if name not in optional)
-    return {name: coerce_value(arguments[name], schema_for(tool, name)) for name in kept}
+    return {name: coerce_value(arguments[name], parameter_of(tool, name)) for name in kept}
 
 
 def coerce_value(value: Any, schema: Json) -> Any:
@@ -58,9 +59,3 @@ def coerce_value(value: Any, schema: Json) -> Any:
         return value
     # The way back must give the same text, so that "0.1000000000000000001" stays an error.
     return json.loads(value) if json.dumps(json.loads(value)) == value else value
-
-
-async def checked(tool: Tool, arguments: Json) -> Any:
-    """The smallest scheduler: validate, then run under a time limit, with retries."""
-    validate(tool, arguments)
-    return await invoke_with_retries(tool, arguments)

@@ -25,7 +25,7 @@ def _tool(
         return arguments | {label: pick(low, high, name, arguments)}
 
     answer.__name__, answer.__doc__ = name, description
-    return Service(answer, parameters, 0.5, figure is None, {"keywords": keywords})
+    return Service(answer, parameters, 0.5, figure is None, keywords)
 
 
 # fmt: off
@@ -41,15 +41,15 @@ EXTRAS = (
     _tool("get_yearly_rainfall", "Get a city's average rainfall in a year. Not a forecast.",
           "rainfall|climate|降水量|气候", ("millimetres", 400, 2400), city=CITY),
     _tool("search_train", "Find the lowest train fare between two cities on one day.",
-          "trains?|rail|火车|高铁", ("price_cny", 90, 1100), **ROUTE),
+          "train|rail|火车|高铁", ("price_cny", 90, 1100), **ROUTE),
     _tool("search_coach", "Find the lowest long-distance bus fare between two cities on one day.",
           "coach|bus|大巴|长途汽车", ("price_cny", 40, 400), **ROUTE),
     _tool("search_hotel", "Find a city's lowest price for a hotel room on one night. Books nothing.",
-          "room rates?|hotel prices?|房价|酒店价格", ("price_cny", 180, 900), city=CITY, date=DAY),
+          "room rate|hotel price|房价|酒店价格", ("price_cny", 180, 900), city=CITY, date=DAY),
     _tool("search_rental_car", "Find the daily price of a rental car in a city.",
           "rental|rent a car|car hire|租车", ("price_cny", 120, 700), city=CITY, date=DAY),
     _tool("get_flight_delay", "Get how late one flight is running on one day.",
-          "delay(ed)?|on time|延误|晚点", ("minutes", 0, 140), flight=FLIGHT, date=DAY),
+          "delay|delayed|on time|延误|晚点", ("minutes", 0, 140), flight=FLIGHT, date=DAY),
     _tool("get_baggage_allowance", "Get the free checked baggage on one flight.",
           "baggage|luggage|suitcase|行李|托运", ("kilograms", 15, 32), flight=FLIGHT),
     _tool("get_gate", "Get the gate from which one flight boards on one day.",
@@ -71,7 +71,7 @@ EXTRAS = (
     _tool("book_restaurant", "Reserve a restaurant table.",
           "table|restaurant|dinner|订位|餐厅", None, city=CITY, date=DAY, guests=count("Diners.")),
     _tool("book_airport_pickup", "Order a car to meet one flight. This charges the user.",
-          "pick ?up|transfer|接机", None, flight=FLIGHT, date=DAY),
+          "pickup|pick up|transfer|接机", None, flight=FLIGHT, date=DAY),
     _tool("cancel_hotel", "Cancel a hotel booking. This cannot be undone.",
           "cancel|退房|取消", None, booking=BOOKING),
     _tool("send_sms", "Send a text message to a phone.",
@@ -81,6 +81,6 @@ EXTRAS = (
     _tool("add_calendar_event", "Put an event in the user's calendar.",
           "calendar|diary|日历|日程", None, title=text("What it is."), date=DAY),
     _tool("file_expense", "Claim an expense from the user's employer.",
-          "expenses?|reimburse|报销", None, purpose=text("What for."), cny=count("Amount in yuan.")),
+          "expense|reimburse|报销", None, purpose=text("What for."), cny=count("Amount in yuan.")),
 )
 # fmt: on

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolkit.errors import ToolError
-from toolkit.world import mentions
 from toolkit.world.calculator import calculate
 from toolkit.world.places import find_city
 
@@ -19,9 +18,6 @@ LAST_DAY = TODAY + dt.timedelta(days=60)
 class Parameter:
     schema: dict[str, Any]
     read: Callable[[Any], Any]  # gives the one form of a value, or raises ToolError
-    find: Callable[[str], set[str]] | None = None  # the values of this kind that a text mentions
-    questions: tuple[str, ...] = ()  # how to ask for it, in English and in Chinese
-    worked_out: bool = False  # from what the user said, as a date or a count is
 
 
 def _text(value: Any) -> str:
@@ -52,43 +48,34 @@ def _address(value: Any) -> str:
     return _text(value).lower()
 
 
-def text(description: str, *questions: str) -> Parameter:
-    """Free text. The words are the model's to choose, but not the figures."""
-    schema = {"type": "string", "description": description}
-    return Parameter(schema, _text, mentions.message, questions)
+def text(description: str, read: Callable[[Any], Any] = _text) -> Parameter:
+    return Parameter({"type": "string", "description": description}, read)
 
 
-def city(description: str, *questions: str) -> Parameter:
-    return Parameter(text(description).schema, _city, mentions.cities, questions)
+def city(description: str) -> Parameter:
+    return text(description, _city)
 
 
-def day(description: str, *questions: str) -> Parameter:
-    return Parameter(text(description).schema, _day, mentions.days, questions, worked_out=True)
+def day(description: str) -> Parameter:
+    return text(description, _day)
 
 
-def address(description: str, *questions: str) -> Parameter:
-    return Parameter(text(description).schema, _address, mentions.addresses, questions)
+def address(description: str) -> Parameter:
+    return text(description, _address)
 
 
-def expression(description: str, *questions: str) -> Parameter:
-    return Parameter(
-        text(description).schema,
-        lambda value: calculate(_text(value)),
-        mentions.operands,
-        questions,
-    )
+def expression(description: str) -> Parameter:
+    return text(description, lambda value: calculate(_text(value)))
 
 
-def count(
-    description: str, *questions: str, find: Callable[[str], set[str]] = mentions.numbers
-) -> Parameter:
+def count(description: str) -> Parameter:
     def read(value: Any) -> int:
         if type(value) not in (int, float) or value < 1 or value % 1:
             raise ToolError(f"Expected a whole number from 1 up, not {value!r}.")
         return int(value)
 
     schema = {"type": "integer", "minimum": 1, "description": description}
-    return Parameter(schema, read, find, questions, worked_out=True)
+    return Parameter(schema, read)
 
 
 def choice(*options: str) -> Parameter:

@@ -19,7 +19,7 @@ class Service:
     parameters: dict[str, Parameter]
     seconds: float  # simulated
     side_effect: bool
-    cues: dict[str, Any]  # for a scheduler: the fields of its Traits
+    keywords: str  # plain words with | between them
 
     @property
     def name(self) -> str:
@@ -62,10 +62,10 @@ class Service:
 def service(
     seconds: float,
     side_effect: bool = False,
-    cues: dict[str, Any] | None = None,
+    keywords: str = "",
     **parameters: Parameter,
 ) -> Callable[[Answer], Service]:
-    return lambda answer: Service(answer, parameters, seconds, side_effect, cues or {})
+    return lambda answer: Service(answer, parameters, seconds, side_effect, keywords)
 
 
 def pick(low: int, high: int, *about: object) -> int:

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from toolkit.reference.calls import Call, Json, Message, ParseError
-from toolkit.reference.native import read_call, tool_message
+from toolkit.reference.calls import Call, Json, Message, ParseError, result_text
+from toolkit.reference.native import Parse, parse_arguments, read_call, tool_message
 from toolkit.reference.prompt_only import find_calls, results_message, system_prompt
 
 
@@ -38,13 +38,12 @@ class Native:
     def request(self, messages: list[Message], tools: list[Json]) -> Json:
         return {"messages": messages, "tools": tools} if tools else {"messages": messages}
 
-    def read_calls(self, reply: Message) -> list[Call]:
+    def read_calls(self, reply: Message, parse: Parse = parse_arguments) -> list[Call]:
         calls = []
         for call in reply.get("tool_calls") or []:
             function = call["function"]
-            calls.append(read_call(function["name"], function["arguments"], call["id"]))
-            if calls[-1].problem:
-                function["arguments"] = "{}"  # many servers refuse broken JSON in history
+            calls.append(read_call(function["name"], function["arguments"], call["id"], parse))
+            function["arguments"] = result_text(calls[-1].arguments)  # servers refuse broken JSON
         return calls
 
     def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:

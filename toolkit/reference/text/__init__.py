@@ -1,0 +1,1 @@
+"""Numbers and days as people write them, in English and Chinese."""
