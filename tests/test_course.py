@@ -24,7 +24,6 @@ LAYERS = [
     "exercises",
     "studies",
     "evaluation",
-    "sketches",
     "reference",
     "world",
     "models",

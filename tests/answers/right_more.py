@@ -6,7 +6,6 @@ import collections
 import contextlib
 import copy
 import dataclasses
-import datetime
 import inspect
 import json
 import queue
@@ -17,12 +16,11 @@ import threading
 
 from toolkit.errors import ToolError
 from toolkit.exercises import naive_parsers
+from toolkit.exercises.drills import watching
 from toolkit.reference import context, plans
 from toolkit.reference.calls import Call, ParseError, error_text, is_error, result_text
-from toolkit.reference.execution import invoke
 from toolkit.reference.protocols import parser, sloppy_json
 from toolkit.reference.traits import words
-from toolkit.sketches import checks, watching
 from toolkit.world import calculator
 
 
@@ -348,57 +346,6 @@ def coerce_value(value, schema):
             value.lower(), value
         )
     return value
-
-
-def relative_days(text, today):
-    monday = today - datetime.timedelta(today.weekday())
-    days = {name: today + datetime.timedelta(n) for name, n in checks.NAMED_DAYS.items()}
-    for n, (english, chinese) in enumerate(checks.WEEK.items()):
-        weeks = {f"this {english}": 0, f"这周{chinese}": 0, f"本周{chinese}": 0}
-        weeks |= {f"下周{chinese}": 1, f"{english} of next week": 1, f"下下周{chinese}": 2}
-        days |= {name: monday + datetime.timedelta(n + 7 * w) for name, w in weeks.items()}
-    pattern = "|".join(sorted(days, key=len, reverse=True))
-    found = [(m[0], days[m[0].lower()]) for m in re.finditer(pattern, text, re.I)]
-    return [pair for pair in found if pair[1] >= today]
-
-
-def declined(text, tool):
-    for clause in reversed(checks.CLAUSE.split(text)):
-        if words(tool.traits.keywords).search(clause):
-            return checks.NO.search(clause) is not None
-    return False
-
-
-def missed_reads(question, ran, tools):
-    reads = [t for t in tools if not t.side_effect and not declined(question, t)]
-    names = [t.name for t in reads if words(t.traits.keywords).findall(question)]
-    return [name for name in names if name not in ran]
-
-
-def unfounded(tool, arguments, sources):
-    def given(detail, value):
-        meant = detail.find(str(value))
-        return meant and all(any(m in detail.find(s) for s in sources) for m in meant)
-
-    details = tool.traits.details
-    known = {n: v for n, v in arguments.items() if n in details and v != details[n].default}
-    return [name for name, value in known.items() if not given(details[name], value)]
-
-
-async def confirmed(tool, arguments, confirm=None):
-    if not tool.side_effect or (confirm is not None and confirm(tool, dict(arguments)) is True):
-        return await invoke(tool, arguments)
-    raise ToolError("Not confirmed.")
-
-
-def review_answer(question, answer, ran, tools):
-    actions = [t for t in tools if t.side_effect and t.name not in ran]
-    steps = [
-        ("correct the claim", t.name) for t in actions if words(t.traits.claims).search(answer)
-    ]
-    steps += [("ask for the call", name) for name in missed_reads(question, ran, tools)]
-    steps += [("ask without tools", "")] * (answer.split() == [] or '"arguments"' in answer)
-    return [*steps, ("accept", "")][0]
 
 
 def triage():

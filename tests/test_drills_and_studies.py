@@ -1,4 +1,4 @@
-"""Rules that must hold for every input, in the lessons' short answers and in the claims' judge."""
+"""The lessons' drills, the helpers for tool design, and how the studies judge a result."""
 
 import json
 import re
@@ -8,13 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from toolkit.exercises.drills.context import fit_items, trim_history
+from toolkit.exercises.drills.whiteboard import native_loop
 from toolkit.models import Scripted, calls
 from toolkit.models.rules import history_refusal
-from toolkit.reference import Call, ParseError
+from toolkit.reference import Call
 from toolkit.reference.design import lint_spec, with_defaults
-from toolkit.sketches.context import fit_items, trim_history
-from toolkit.sketches.parsing import read_reply, repair_json
-from toolkit.sketches.whiteboard import native_loop
 from toolkit.studies import shaping
 from toolkit.studies.claims import judged, verdict
 from toolkit.world import EXTRAS, TRAVEL, World
@@ -25,20 +24,6 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=6,
 )
-
-
-@given(JSON)
-def test_a_repair_leaves_valid_json_alone_and_reads_pythons(value):
-    assert repair_json(json.dumps(value)) == json.dumps(value)
-    assert json.loads(repair_json(repr(value))) == value
-
-
-@given(st.dictionaries(TEXT, JSON, max_size=3), st.data())
-def test_a_call_is_read_whole_and_refused_when_cut(arguments, data):
-    text = json.dumps({"name": "calc", "arguments": arguments})
-    assert read_reply(f"<tool_call>{text}", []) == [Call("calc", arguments)]
-    with pytest.raises(ParseError):
-        read_reply(f"<tool_call>{text[: data.draw(st.integers(0, len(text) - 1))]}", [])
 
 
 @given(st.lists(JSON, max_size=20), st.integers(30, 200))

@@ -1,4 +1,4 @@
-"""Lesson 9: trying again without doing harm, and knowing when to stop."""
+"""Lesson 9's drills: retry within a deadline, book only once, and count repeated calls."""
 
 import asyncio
 import itertools

@@ -1,4 +1,4 @@
-"""The loop on the cheat sheet: whole in itself, and as short as is right."""
+"""The cheat sheet's drill: a whole native loop, short enough for a whiteboard."""
 
 import json
 from typing import Any
