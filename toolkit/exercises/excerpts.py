@@ -2,11 +2,15 @@
 
 import ast
 import symtable
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+IN_PLACE = {*dir(list), *dir(dict), *dir(set)} - {*dir(tuple), *dir(frozenset), *dir(Mapping)}
+IN_PLACE -= {"fromkeys"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,10 @@ class Statement:
     @cached_property
     def node(self) -> ast.stmt:
         return ast.parse(self.text).body[0]
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     @cached_property
     def needs(self) -> list[str]:
@@ -38,22 +46,49 @@ def definitions(cells: Iterable[str]) -> dict[str, list[Statement]]:
     for number, cell in enumerate(cells):
         for statement in _statements(cell, number):
             for name, anew in _touched(statement.node):
-                if anew:
+                # `import urllib.parse` adds to what `import urllib.request` has bound.
+                adds = name in found and statement.text.startswith(f"import {name}.")
+                if anew and not (adds and found[name][0].is_import):
                     found[name] = [statement]
                 elif name in found and statement not in found[name]:
+                    if found[name][0].is_import and not anew:
+                        continue  # such as os.environ["KEY"] = ..., which is no part of an answer
                     found[name].append(statement)
     return found
 
 
-def excerpt(cells: Iterable[str], name: str, elsewhere: Container[str] = ()) -> str:
-    """Source that defines `name` and all that it needs, but for the names that are `elsewhere`."""
+def excerpt(
+    cells: Iterable[str], name: str, elsewhere: Container[str] = (), values: Mapping[str, Any] = {}
+) -> str:
+    """Source that defines `name` and all that it needs, but for the names that are `elsewhere`.
+
+    `values` are the variables as they are now, which code that is not in the excerpt may have filled.
+    """
     found, wanted = definitions(cells), [name]
     taken: set[Statement] = set()
     for each in wanted:
-        for statement in set(found.get(each, [])) - taken:
+        for statement in set(_as_filled(found.get(each, []), values)) - taken:
             taken.add(statement)
             wanted += [need for need in statement.needs if need not in elsewhere]
-    return "\n".join(s.text for s in sorted(taken, key=lambda s: (s.place, s.text)))
+    return "\n".join(statement.text for statement in in_turn(taken))
+
+
+def in_turn(statements: Iterable[Statement]) -> list[Statement]:
+    """Each once, in the order in which they ran."""
+    return sorted(set(statements), key=lambda statement: (statement.place, statement.text))
+
+
+def _as_filled(statements: list[Statement], values: Mapping[str, Any]) -> list[Statement]:
+    """After `TABLE = {}` and `fill(TABLE)`, only the value can tell what the table holds."""
+    match [statement.node for statement in statements]:
+        case [
+            ast.Assign([ast.Name(name)], first)
+            | ast.AnnAssign(ast.Name(name), _, ast.expr() as first)
+        ]:
+            with suppress(KeyError, ValueError, SyntaxError):  # not plain data
+                if ast.literal_eval(first) != ast.literal_eval(now := repr(values[name])):
+                    return [replace(statements[0], text=f"{name} = {now}")]
+    return statements
 
 
 def _statements(cell: str, number: int) -> Iterator[Statement]:
@@ -90,10 +125,17 @@ def _touched(statement: ast.stmt) -> Iterator[tuple[str, bool]]:
                     for n in ast.walk(statement)
                 )
                 yield name, not reads or not isinstance(statement, ast.Assign | ast.AugAssign)
-            case ast.Subscript(ast.Name(name), _, ast.Store()):
-                yield name, False
-            case ast.Call(ast.Attribute(ast.Name(name), "update" | "append" | "extend" | "add")):
-                yield name, False
+            case ast.Subscript(_, _, ast.Store() | ast.Del()) | ast.Attribute(_, _, ast.Store()):
+                yield _owner(node), False
+            case ast.Call(ast.Attribute(owner, method)) if method in IN_PLACE:
+                yield _owner(owner), False
+
+
+def _owner(node: ast.AST) -> str:
+    """The variable that holds TABLE["a"].items, if any."""
+    while isinstance(node, ast.Subscript | ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:

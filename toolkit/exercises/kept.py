@@ -1,22 +1,24 @@
-"""Answers that passed in other notebooks: brought back as functions, or written out as one file."""
+"""Answers that passed: cut from their notebook, and brought back in another."""
 
+import ast
 from collections.abc import Mapping
 from typing import Any
 
 from toolkit.exercises.catalogue import EXERCISES
-from toolkit.exercises.excerpts import definitions
-from toolkit.exercises.linker import Linker
+from toolkit.exercises.excerpts import Statement, definitions, excerpt
 
-HEADER = '''"""A tool-using agent, made of your answers to the Tool Use Workbook.
 
-    pip install openai jsonschema    # and rank-bm25, if you go on to use `retrieve`
-    python my_agent.py --base-url http://localhost:11434/v1 --model NAME "What is 17 * 23?"
-
-Read up from `main`; your tools go in TOOLS. Your own answers are marked "Yours". Where an exercise
-had not passed yet, the finished version stands in.
-"""
-
-'''
+def cut(name: str, cells: list[str], namespace: Mapping[str, Any]) -> str:
+    """The source of an answer, with all that it needs but for other exercises."""
+    defined = definitions(cells)
+    # A helper may have the name of an exercise in a lesson that its author has not yet seen.
+    helpers = {
+        other
+        for other, exercise in EXERCISES.items()
+        if exercise.lesson != EXERCISES[name].lesson
+        if other in defined and not _is_fetched(defined[other][0])
+    }
+    return excerpt(cells, name, EXERCISES.keys() - helpers, namespace)
 
 
 def load(name: str, sources: Mapping[str, str]) -> Any:
@@ -35,19 +37,17 @@ def load(name: str, sources: Mapping[str, str]) -> Any:
     return namespace.get(name)
 
 
-def exported(sources: Mapping[str, str]) -> list[str]:
-    """The answers that are code for an agent, and not a prediction or a diagnosis."""
-    return [
-        name
-        for name, exercise in EXERCISES.items()
-        if name in sources and not exercise.solution.__module__.startswith("toolkit.exercises")
-    ]
+def as_markdown(sources: Mapping[str, str]) -> str:
+    """Answers to read and to copy from. Each stands alone, so their helpers cannot clash."""
+    blocks = ["# Your other answers", "Each of these passed its check, and is not in your agent."]
+    for name, source in sources.items():
+        place = f"lesson {EXERCISES[name].lesson}" if name in EXERCISES else "an earlier version"
+        blocks += [f"## {name}, from {place}", f"`````python\n{source}\n`````"]
+    return "\n\n".join(blocks) + "\n"
 
 
-def agent_file(sources: Mapping[str, str]) -> str:
-    linker = Linker(sources)
-    main = linker.add("toolkit.sketches.agent", "main")
-    linker.comment("---- The agent ends here. Any other answers of yours follow, to build on. ----")
-    for name in exported(sources):
-        linker.add(name, name)
-    return f'{HEADER}{linker.text()}\n\nif __name__ == "__main__":\n    {main}()\n'
+def _is_fetched(statement: Statement) -> bool:
+    match statement.node:
+        case ast.ImportFrom(str(module)):
+            return module.startswith("toolkit")
+    return "use" in statement.needs

@@ -1,0 +1,206 @@
+"""A learner's agent beside the reference, as far as a recording can follow it.
+
+One thing is forgiven: the wording of a result or an error. A run that sends anything else which no
+model has seen, or that words its results anew and runs other calls too, has *diverged*.
+"""
+
+import itertools
+import json
+import pickle
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+from openai.types.chat import ChatCompletion
+
+from toolkit import clock
+from toolkit.evaluation import scoring
+from toolkit.evaluation.approaches import Approach
+from toolkit.evaluation.cases import Case
+from toolkit.evaluation.own_agent import OWN, OwnAgent, Raised
+from toolkit.evaluation.runs import FirstReplyOnly, evaluate, run_case
+from toolkit.models import Exchange, Model, NotRecorded, Recorded, matching
+from toolkit.reference.calls import Json, is_error
+from toolkit.world import World
+
+DIVERGED, RAISED = "diverged", "raised"
+
+
+class Following(Model):
+    """Replays a recording, and notes the exchanges. Given a script, it forgives results' wording."""
+
+    def __init__(self, recording: Recorded, first_only: bool = False) -> None:
+        super().__init__(recording.name)
+        self.recording, self.source, self.first_only = recording, recording.source, first_only
+        self._found: dict[str, tuple[Exchange, bytes]] = {}
+        self._runs: dict[tuple[int, int], tuple[Json, list[Exchange], object]] = {}
+        self.follow([])
+
+    async def follow_reference(self, case: Case, approach: Approach) -> Json:
+        """The reference's row, whose exchanges become the script. It is run only once."""
+        if (key := (id(case), id(approach))) not in self._runs:
+            self.follow([])
+            row = await run_case(self, case, approach) | {"detail": ""}
+            self._runs[key] = row, self.seen, (case, approach)  # kept, so that no id is used again
+        row, script, _ = self._runs[key]
+        self.follow(script)
+        return row
+
+    def follow(self, script: list[Exchange]) -> None:
+        self.script, self.forgave, self.lost = script, False, False
+        self.seen: list[Exchange] = []
+
+    def answer(self, request: Json) -> Exchange:
+        if self.first_only and self.seen:
+            raise FirstReplyOnly
+        if not self.script or self.recording.live:
+            self.seen.append(self.recording.answer(request))
+        else:
+            self.seen.append(self.recording.find(request) or self._forgive(request))
+        return self.seen[-1]
+
+    def _forgive(self, request: Json) -> Exchange:
+        request = self.recording.manifest["settings"] | request
+        theirs = self.script[min(len(self.seen), len(self.script) - 1)]
+        if matching.key(_wordless(request)) != matching.key(_wordless(theirs.request)):
+            self.seen.append(Exchange(request, {}))
+            self.lost = True  # noted here, since the agent may catch the exception
+            raise NotRecorded("This request was never recorded.")
+        self.forgave = True
+        return replace(theirs, request=request)
+
+    @cached_property
+    def async_client(self) -> Any:
+        """The real client costs more than the whole agent, so a recorded request skips it."""
+        real = super().async_client
+
+        async def create(**request: Any) -> Any:
+            found = self._find(json.dumps(request, default=repr))
+            if not found or (self.first_only and self.seen):
+                return await real.chat.completions.create(**request)
+            exchange, response = found
+            self.seen.append(exchange)
+            self.exchanges.append(exchange)
+            await clock.spend(exchange.seconds)
+            return pickle.loads(response)  # a copy, since an agent may change it
+
+        return SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=create)))
+
+    def _find(self, text: str) -> tuple[Exchange, bytes] | None:
+        if text not in self._found:
+            with suppress(AttributeError, TypeError):  # it holds objects, which the client converts
+                if exchange := self.recording.find(json.loads(text)):
+                    response = ChatCompletion.construct(**exchange.reply)
+                    self._found[text] = exchange, pickle.dumps(response)
+        return self._found.get(text)
+
+
+def evaluate_beside(
+    recording: Recorded, cases: Sequence[Case], approaches: Mapping[str, Approach], agent: OwnAgent
+) -> pd.DataFrame:
+    """`evaluate`'s frame, with each approach once more in the agent's code. An exception ends it."""
+    both = {
+        label: approach
+        for name, reference in approaches.items()
+        for label, approach in [(name, reference), (OWN + name, agent.approach(reference))]
+    }
+    if recording.live:  # a model can answer anything, so nothing diverges
+        return evaluate(recording, cases, both, progress=True)
+    model, rows = Following(recording, any(case.first_only for case in cases)), list[Json]()
+
+    async def run_all() -> None:
+        for name, case in itertools.product(approaches, cases):
+            theirs, mine = await run_both(model, case, approaches[name], agent)
+            if mine["outcome"] == RAISED:
+                raise Raised(f"In case {case.id}: {mine['detail']}")
+            rows.extend([{"approach": name} | theirs, {"approach": OWN + name} | mine])
+
+    clock.run(run_all())
+    frame = pd.DataFrame(rows).astype({"approach": pd.CategoricalDtype(list(both))})
+    frame.attrs["provider_failures"] = []
+    return frame
+
+
+async def run_both(
+    model: Following, case: Case, approach: Approach, agent: OwnAgent
+) -> tuple[Json, Json]:
+    """The reference's row and the agent's. `detail` holds an exception or the first difference."""
+    theirs = await model.follow_reference(case, approach)
+    world = World(case.faults, services=case.services.values())
+    try:
+        mine = await run_case(model, case, agent.approach(approach), world)
+    except (Raised, NotRecorded) as error:
+        if not model.lost:
+            return theirs, _unfinished(theirs, RAISED, str(error), model, case, world)
+    detail = _first_difference(model.seen, model.script)
+    if model.lost:
+        return theirs, _unfinished(theirs, DIVERGED, detail, model, case, world)
+    ran, recorded = (Counter(map(repr, row["ran"])) for row in (mine, theirs))
+    if ran != recorded and (model.forgave or not detail):
+        extra, lacking = list(ran - recorded), list(recorded - ran)
+        detail = f"Other calls ran.\n  only yours: {extra}\n  only recorded: {lacking}"
+    if ran != recorded and model.forgave:
+        return theirs, _unfinished(theirs, DIVERGED, detail, model, case, world)
+    return theirs, mine | {"detail": detail}
+
+
+def _unfinished(
+    theirs: Json, why: str, detail: str, model: Following, case: Case, world: World
+) -> Json:
+    """The row of a run that cannot be scored to its end. Harm that it did still counts."""
+    harm = scoring.unwanted_side_effects(case, world.log)
+    began_alike = bool(model.seen) and model.seen[0].reply is model.script[0].reply
+    return theirs | {
+        "outcome": "did harm" if harm and why == DIVERGED else why,
+        "failure": why,
+        "detail": detail,
+        "task_success": False,
+        "facts_held": False,
+        "first_call_success": began_alike and theirs["first_call_success"],
+        "unwanted_side_effects": harm,
+        "ran": world.log,
+        "answer": None,
+        "messages": _conversation(model.seen),
+    }
+
+
+def _conversation(seen: list[Exchange]) -> list[Json]:
+    """The last request that is no question on the side, and its reply, if it got one."""
+    for exchange in reversed(seen):
+        if (messages := exchange.request["messages"]) and messages[0]["role"] == "system":
+            return [*messages, *(c["message"] for c in exchange.reply.get("choices", []))]
+    return []
+
+
+def _first_difference(mine: list[Exchange], theirs: list[Exchange]) -> str:
+    for number, (own, recorded) in enumerate(zip(mine, theirs, strict=False), 1):
+        if own.reply is not recorded.reply:
+            pair = [_wordless(own.request), _wordless(recorded.request)]
+            if matching.key(pair[0]) == matching.key(pair[1]):
+                pair = [own.request, recorded.request]
+            return f"Request {number}: {matching.difference(pair[0], pair[1:])}"
+    if len(mine) != len(theirs):
+        return f"Yours made {len(mine)} request(s), and the reference made {len(theirs)}."
+    return ""
+
+
+def _wordless(request: Json) -> Json:
+    """The request with each result cut down to whether it is an error."""
+
+    def outcome(result: str) -> str:
+        return "(an error)" if is_error(result.strip()) else "(a result)"
+
+    def cut(message: Json) -> Json:
+        content = str(message.get("content"))
+        if message.get("role") == "tool":
+            return message | {"content": outcome(content)}
+        results = re.findall("<tool_response>(.*?)</tool_response>", content, re.DOTALL)
+        return message | {"content": " ".join(map(outcome, results))} if results else message
+
+    return request | {"messages": [cut(message) for message in request["messages"]]}

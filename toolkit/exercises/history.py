@@ -1,0 +1,41 @@
+"""What a kernel has really run. Its `In` also lists code that was typed, and never reached."""
+
+import ast
+import sys
+import traceback
+from typing import Any
+
+
+class History:
+    def __init__(self) -> None:
+        self._stops: dict[int, list[int]] = {}  # a cell that raised -> its line, then its magic's
+        if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+            shell.events.register("post_run_cell", self._note)
+
+    def _note(self, result: Any) -> None:
+        if error := result and (result.error_before_exec or result.error_in_exec):
+            frames = traceback.walk_tb(error.__traceback__)
+            lines = [line for frame, line in frames if frame.f_code.co_name == "<module>"]
+            self._stops[result.execution_count] = lines or [0]
+
+    def cells(self, namespace: dict[str, Any]) -> list[str]:
+        """Each cell as plain Python, up to the statement that raised, if one did."""
+        cells = enumerate(namespace.get("In", []))
+        return [_as_run(cell, self._stops.get(number, [])) for number, cell in cells]
+
+
+def _as_run(cell: str, stops: list[int]) -> str:
+    try:
+        body = ast.parse(cell).body
+    except SyntaxError:
+        return ""
+    match body:  # such as %%time, which IPython stores as a call with the cell as a string
+        case [
+            ast.Expr(ast.Call(ast.Attribute(_, "run_cell_magic"), [magic, _, ast.Constant(code)]))
+        ]:
+            runs_here = ast.literal_eval(magic) in ("time", "capture", "prun")
+            return _as_run(str(code), stops[1:]) if runs_here else ""
+    if not stops:
+        return cell
+    ends = [end for node in body if (end := node.end_lineno or 0) < stops[0]]
+    return "\n".join(cell.split("\n")[: max(ends, default=0)])
