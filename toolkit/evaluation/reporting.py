@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from toolkit.evaluation import tables
+from toolkit.evaluation.own_agent import OWN
 from toolkit.evaluation.statistics import paired_test
 
 PAIRS = [("prompt", "native"), ("prompt", "prompt+scheduler"), ("native", "native+scheduler")]
 SIMPLEST_FIRST = ["native", "prompt", "native+scheduler", "prompt+scheduler"]
+PAIRS += [(name, OWN + name) for name in SIMPLEST_FIRST]
+SIMPLEST_FIRST += [OWN + name for name in SIMPLEST_FIRST]
 LEGEND = 'In brackets: 95% intervals. "claimed": prompt only / native, as claimed in interview write-ups.'
 
 

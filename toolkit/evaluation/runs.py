@@ -150,6 +150,7 @@ async def run_case(
         "task_success": not failure,
         "unwanted_side_effects": scoring.unwanted_side_effects(case, world.log),
         "failure": failure,
+        "outcome": scoring.outcome(failure, answer),
         "requests": len(exchanges),
         "cut_off": sum(choice.get("finish_reason") == "length" for choice in choices),
         "seconds": round(seconds, 3),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import bootstrap
 
+from toolkit.evaluation.scoring import OUTCOMES
 from toolkit.evaluation.statistics import paired_test, wilson_interval
 
 # Prompt only / native, as claimed in interview write-ups, which name no model and publish no data.
@@ -87,6 +88,14 @@ def success_table(frame: pd.DataFrame, second: pd.DataFrame | None = None) -> pd
             "Works across models": travels,
         },
     )
+
+
+def outcomes(frame: pd.DataFrame) -> pd.DataFrame:
+    """How many runs of each approach ended in each way, and the rate of right ones."""
+    counts = pd.crosstab(frame.approach, frame.outcome).reindex(columns=OUTCOMES, fill_value=0)
+    rates = frame.groupby("approach", observed=True).task_success.apply(rate)
+    table = counts.assign(**{"task success": rates}).dropna()
+    return table.rename_axis(index=None, columns=source_of(frame))
 
 
 def compared(frame: pd.DataFrame, *columns: str) -> pd.DataFrame:

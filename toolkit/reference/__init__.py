@@ -9,7 +9,7 @@ from toolkit.reference.protocols.parser import parse_reply
 from toolkit.reference.registry import Tool, ToolRegistry
 from toolkit.reference.scheduler.approval import Paused
 from toolkit.reference.scheduler.loop import Scheduler
-from toolkit.reference.scheduler.settings import Pieces, Settings
+from toolkit.reference.settings import Pieces, Settings
 from toolkit.reference.traits import Traits
 
 __all__ = [

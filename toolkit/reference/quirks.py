@@ -6,7 +6,7 @@ from typing import Any
 
 from openai import OpenAIError
 
-from toolkit.reference.calls import Message
+from toolkit.reference.calls import Json, Message
 
 MAX_ID_LENGTH = 40
 
@@ -55,6 +55,15 @@ def mended(reply: Message, finish_reason: str | None, history: list[Message]) ->
             "arguments": arguments,
         }
     return reply
+
+
+def narrowed(tools: list[Json], by_choice: bool) -> Json:
+    """What forces a call of one of these tools. Few servers honour the form that keeps `tools`."""
+    if not by_choice:
+        return {"tools": tools, "tool_choice": "required"}
+    names = [{"type": "function", "function": {"name": t["function"]["name"]}} for t in tools]
+    allowed = {"mode": "required", "tools": names}
+    return {"tool_choice": {"type": "allowed_tools", "allowed_tools": allowed}}
 
 
 def spoken(text: str, history: list[Message]) -> Message:

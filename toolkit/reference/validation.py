@@ -34,6 +34,25 @@ def parameter_of(tool: Tool, name: str) -> Json:
     return schema_for(tool.parameters.get("properties", {}).get(name), tool.parameters)
 
 
+def label_of(tool: Tool, name: str) -> str:
+    """A parameter as a person would name it: "amount (In dollars)"."""
+    about = parameter_of(tool, name).get("description", "").split(". ")[0].rstrip(".")
+    return name.replace("_", " ") + (f" ({about})" if about else "")
+
+
+def leaves(value: Any, tool: Tool, schema: Any = None) -> list[Any]:
+    """The plain values within a call's arguments, less those that the schema itself offers."""
+    schema = schema_for(tool.parameters if schema is None else schema, tool.parameters)
+    if value in [*schema.get("enum", []), schema.get("default"), schema.get("const"), ""]:
+        return []
+    if isinstance(value, dict):
+        parts = schema.get("properties", {})
+        return [leaf for k, v in value.items() for leaf in leaves(v, tool, parts.get(k, {}))]
+    if isinstance(value, list):
+        return [leaf for item in value for leaf in leaves(item, tool, schema.get("items", {}))]
+    return [value]
+
+
 def coerce(tool: Tool, arguments: Json) -> Json:
     """Only changes that lose nothing: "3" becomes 3, but 123 never becomes a city."""
     nulls = {name: None for name, value in arguments.items() if value is None}

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from toolkit import clock
@@ -19,6 +19,7 @@ class Event:
     name: str
     arguments: dict[str, Any]  # as the tool understood them
     fault: Kind | None = None
+    refused: bool = False  # by the function itself, with a ToolError
 
     @property
     def done(self) -> bool:
@@ -76,8 +77,11 @@ class World:
             await clock.spend(HANG_SECONDS if event.fault == "timeout" else service.seconds)
             try:
                 result = service.answer(**event.arguments)
+            except ToolError:
+                self.log[self.log.index(event)] = replace(event, refused=True)
+                raise
             except Exception as error:  # a user's own tool, whose faults the model is not shown
-                self.crashes += [] if isinstance(error, ToolError) else [(service.name, error)]
+                self.crashes.append((service.name, error))
                 raise
             return spoil(result, event.fault)
 

@@ -47,4 +47,6 @@ class Native:
         return calls
 
     def write_results(self, calls: list[Call], results: list[str]) -> list[Message]:
+        if not calls[0].id:  # a broken call in the text, which has no id to answer
+            return [results_message(results)]
         return [tool_message(call.id, text) for call, text in zip(calls, results, strict=True)]

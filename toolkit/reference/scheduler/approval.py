@@ -5,59 +5,39 @@ import hashlib
 import inspect
 import json
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from toolkit.reference.calls import Call, Json
+from toolkit.reference.registry import Tool
 from toolkit.reference.scheduler.turn import Turn
 
-PAUSE_VERSION = 1
+
+async def approved(
+    tool: Tool, arguments: Json, confirm: Callable[[Tool, Json], Any] | None
+) -> bool:
+    """Whether the confirmer, which may be async, says True. With none, the answer is no."""
+    answer = confirm(tool, copy.deepcopy(arguments)) if confirm else False
+    # `is True`, since the "no" that input() returns is truthy.
+    return (await answer if inspect.isawaitable(answer) else answer) is True
 
 
 class Paused(Exception):
     """Show `calls` to a person, keep `state`, which is JSON, and pass it to `Scheduler.resume`."""
 
-    def __init__(self, calls: list[Call], state: str) -> None:
+    def __init__(self, calls: list[Call], turn: Turn, folder: Path) -> None:
         super().__init__(f"Waiting for approval of {', '.join(call.name for call in calls)}.")
-        self.calls, self.state = calls, state
+        run = {"version": 1, "id": uuid.uuid4().hex, "messages": turn.messages}
+        run |= {"memory": asdict(turn.memory), "calls": list(map(asdict, turn.calls))}
+        self.calls, self.state = calls, json.dumps(run)
+        folder.mkdir(parents=True, exist_ok=True)
+        ticket(self.state, folder).touch()
 
 
-async def approved(call: Call, turn: Turn) -> bool:
-    """Whether the confirmer says True. With none, the answer is no."""
-    confirm = turn.settings.confirm
-    answer = (
-        confirm(turn.registry.get(call.name), copy.deepcopy(call.arguments)) if confirm else False
+def ticket(state: str, folder: Path) -> Path:
+    """The file that allows one resumption. It is named after the run, so an edited one has none."""
+    return (
+        folder / hashlib.sha256(json.dumps(json.loads(state), sort_keys=True).encode()).hexdigest()
     )
-    # `is True`, since the "no" that input() returns is truthy.
-    return (await answer if inspect.isawaitable(answer) else answer) is True
-
-
-def pause(effects: list[Call], turn: Turn, folder: Path) -> Paused:
-    """Write the run down, and leave a ticket for it in the folder."""
-    run = {
-        "messages": turn.messages,
-        "memory": asdict(turn.memory),
-        "calls": [*map(asdict, turn.calls)],
-    }
-    state = json.dumps({"version": PAUSE_VERSION, "id": uuid.uuid4().hex, **run})
-    folder.mkdir(parents=True, exist_ok=True)
-    ticket(json.loads(state), folder).touch()
-    return Paused(effects, state)
-
-
-def ticket(run: Json, folder: Path) -> Path:
-    """Named after the whole run, so that one which was edited has none."""
-    return folder / hashlib.sha256(json.dumps(run, sort_keys=True).encode()).hexdigest()
-
-
-def take_ticket(state: str, folder: Path | None) -> Any:
-    """The stored run. Only one process can delete a file, so only one gets it."""
-    run = json.loads(state)
-    try:
-        ticket(run, folder or Path()).unlink()
-    except FileNotFoundError:
-        raise ValueError(
-            "This run was resumed already, or was not paused in this folder."
-        ) from None
-    return run

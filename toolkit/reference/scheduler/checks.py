@@ -1,63 +1,96 @@
 """The checks. Each looks at one call, and returns a Hold or None. None of them changes a value."""
 
 import re
-from collections.abc import Awaitable, Callable
+from itertools import takewhile
 
 from toolkit.errors import ToolError
 from toolkit.reference.calls import Call, Json
 from toolkit.reference.context import tokens
 from toolkit.reference.registry import Tool
-from toolkit.reference.scheduler.founding import (
-    CLOCK,
-    CODE,
-    ISO_DAY,
-    Known,
-    is_founded,
-    leaves,
-    unfounded,
-)
-from toolkit.reference.scheduler.memory import Attempt
-from toolkit.reference.scheduler.turn import Hold, Nudge, Turn
-from toolkit.reference.scheduler.wording import (
-    AGREES, ASK, ASK_AGAIN, ASK_ANYWAY, IS_GIVEN, IS_KIND, IS_MET, IS_NAMED, LOOK_FIRST, LOOK_UP,
-    NOT_CHECKED, NOT_GIVEN, NOT_MET, REPEAT, WAIT,
-)  # fmt: skip
-from toolkit.reference.validation import parameter_of, validate
+from toolkit.reference.scheduler.founding import CLOCK, CODE, ISO_DAY, Known, is_founded, unfounded
+from toolkit.reference.scheduler.state import Attempt, Hold, Nudge
+from toolkit.reference.scheduler.turn import Turn
+from toolkit.reference.validation import label_of, leaves, parameter_of, validate
 
-Check = Callable[[Call, Tool, Turn], Awaitable[Hold | None]]
 IF = re.compile(
-    r"(?<!ask )(?<!see )(?<!check )(?<!know )\bif\b(?! you can| possible)|\bunless\b|如果|要是|的话|除非",
-    re.IGNORECASE,
+    r"(?<!ask )(?<!see )(?<!know )\bif\b(?! possible)|\bunless\b|如果|要是|的话|除非", re.I
+)
+WAIT = "{} did not run yet: it may need the other results. Then call it again if it is due."
+NOT_CHECKED = "{} did not run: the user's condition has not been checked."
+NOT_MET = "{} did not run, because the user's condition is not met. Tell the user the result."
+REPEAT = "{} did not run again: that call was already made."
+LOOK_FIRST = "First look up the fact that my request depends on."
+WORK_OUT = (
+    'Text: "{}"\nIn one short sentence, work out the {} from the text, or say that it is not given.'
+)
+IS_KIND = 'Could "{}" be the value of this field: {}? Answer with one word, yes or no.'
+ASK = "Before I go on, please tell me: {}.", "继续之前，请告诉我：{}。"
+ASK_ANYWAY = (
+    "I could not check your condition. Shall I go ahead ({})?",
+    "无法核实条件。仍要执行（{}）吗？",
+)
+ASK_AGAIN = (
+    "I have not repeated that ({}). Shall I do it again?",
+    "我没有重复（{}）。要再执行一次吗？",
 )
 
 
-def described(tool: Tool, name: str) -> str:
-    """A parameter as a person would name it: "amount (in dollars)"."""
-    about = parameter_of(tool, name).get("description", "").split(". ")[0].rstrip(".")
-    name = name.replace("_", " ")
-    return f"{name} ({about})" if about else name
-
-
-def finders(tool: Tool, name: str, value: object, reads: list[Tool]) -> list[Tool]:
-    """The reads that could supply a parameter. One that needs the same things as `tool` cannot."""
-    own = tool.parameters.get("properties", {}).keys()
-    others = [read for read in reads if own.isdisjoint(read.parameters.get("properties", {}))]
-    wanted = {token for token in tokens(described(tool, name)) if len(token) > 3}
+def finders(call: Call, tool: Tool, name: str, turn: Turn) -> list[Tool]:
+    """The reads that could supply an argument. One that needs the same things as `tool` cannot."""
+    value, own = call.arguments[name], tool.parameters.get("properties", {}).keys()
+    others = [read for read in turn.reads if own.isdisjoint(read.parameters.get("properties", {}))]
+    wanted = {token for token in tokens(label_of(tool, name)) if len(token) > 3}
     likely = [read for read in others if wanted & {*tokens(f"{read.name} {read.description}")}]
-    if not isinstance(value, str | int) or ISO_DAY.match(str(value)) or CLOCK.match(str(value)):
+    if ISO_DAY.match(str(value)) or CLOCK.match(str(value)):
         return []
     return likely or (others if isinstance(value, str) and CODE.fullmatch(value) else [])
 
 
 def lacking(call: Call, tool: Tool, names: list[str], turn: Turn) -> Hold:
     """The hold for arguments that nobody gave: look one up if a read can, or else ask the user."""
-    what = [described(tool, name) for name in names]
-    hold = Hold(NOT_GIVEN.format(tool=tool.name, what=", ".join(names)), wait=True)
-    hold.question = turn.memory.phrase(ASK, *what)
-    for name, label in zip(names, what, strict=True):
-        if reads := finders(tool, name, call.arguments.get(name, ""), turn.reads):
-            hold.look_up = Nudge(LOOK_UP.format(what=label), reads, required=True)
-    return hold
+    question = turn.memory.phrase(ASK, *(label_of(tool, name) for name in names))
+    reason = f"{tool.name} did not run: the user has not given {', '.join(names)}."
+    for name in names:
+        if reads := finders(call, tool, name, turn):
+            look_up = Nudge(f"First look up the {label_of(tool, name)}.", reads, required=True)
+            return Hold(reason, "waiting", question, look_up)
+    return Hold(reason, "waiting", question)
+
+
+def earlier_calls(call: Call, turn: Turn) -> list[Call]:
+    return list(takewhile(lambda other: other is not call, turn.calls))
+
+
+async def is_met(turn: Turn) -> bool:
+    data = " ".join(attempt.result for attempt in turn.memory.since(turn.memory.began, "ok"))
+    return await turn.says_yes(
+        f'Data: {data}\nRequest: "{turn.memory.request}"\nIn one short sentence, compare the data '
+        "with the condition in the request. Should the action be done? End with yes or no."
+    )
+
+
+async def agreed(question: str, turn: Turn) -> bool:
+    """Whether we have just asked this, and the user has said yes."""
+    asked = any(question in answer for answer in turn.memory.answers[-1:])
+    exchange = f'Question: "{question}"\nReply: "{turn.memory.said[-1]}"'
+    return asked and await turn.says_yes(f"{exchange}\nDoes the reply agree? Say only yes or no.")
+
+
+async def check_kind(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+    """Hold a call that has a name where an id belongs, if a read could find that id."""
+    for name, value in call.arguments.items():
+        schema = parameter_of(tool, name)
+        if isinstance(value, str) and "enum" not in schema and finders(call, tool, name, turn):
+            fits = (
+                re.search(schema["pattern"], value)
+                if "pattern" in schema
+                else CODE.search(value)
+                or len(tokens(value)) > 3
+                or await turn.says_yes(IS_KIND.format(value, label_of(tool, name)))
+            )
+            if not fits:
+                return lacking(call, tool, [name], turn)
+    return None
 
 
 async def check_schema(call: Call, tool: Tool, turn: Turn) -> Hold | None:
@@ -65,88 +98,47 @@ async def check_schema(call: Call, tool: Tool, turn: Turn) -> Hold | None:
     try:
         validate(tool, call.arguments)
     except ToolError as error:
-        return Hold(str(error), outcome="bad arguments")
+        return Hold(str(error), "bad arguments")
     return None
 
 
 async def check_order(call: Call, tool: Tool, turn: Turn) -> Hold | None:
     """Put off a call that may need a result of this same reply, which does not exist yet."""
     if tool.side_effect:
-        first = [other for other in turn.calls if other.name in {read.name for read in turn.reads}]
+        reads = {other.name for other in turn.calls} & {read.name for read in turn.reads}
+        dictated = reads and all(is_founded(v, turn.known()) for v in leaves(call.arguments, tool))
+        early = reads and (IF.search(turn.memory.request) or not dictated)
     else:
-        first = [other for other in turn.before(call) if other.name != call.name]
-    if not first:
-        return None
-    known, values = turn.known(), leaves(call.arguments, tool.parameters, tool.parameters)
-    if tool.side_effect:
-        early = IF.search(turn.memory.request) or not all(is_founded(v, known) for v in values)
-    else:
-        early = unfounded(tool, call.arguments, known)
-    return Hold(WAIT.format(tool=tool.name), wait=True) if early else None
-
-
-async def check_founded(call: Call, tool: Tool, turn: Turn) -> Hold | None:
-    """Hold a call with a value that nobody gave, unless the model can tell that it follows."""
-    names = unfounded(tool, call.arguments, turn.known())
-    for name in names:
-        value = call.arguments[name]
-        is_id = isinstance(value, str) and CODE.fullmatch(value) and not value[0].isdigit()
-        if is_id or finders(tool, name, value, turn.reads):  # an id never follows from anything
-            return lacking(call, tool, names, turn)
-        wording = IS_GIVEN if CODE.search(str(value)) else IS_NAMED
-        question = wording.format(
-            text=turn.memory.sources(), what=described(tool, name), value=value
-        )
-        if not await turn.says_yes(question):
-            return lacking(call, tool, names, turn)
-    return None
-
-
-async def check_kind(call: Call, tool: Tool, turn: Turn) -> Hold | None:
-    """Hold a call that has a name where a read could give the id or the address that is wanted."""
-    for name, value in call.arguments.items():
-        schema = parameter_of(tool, name)
-        if (
-            not isinstance(value, str)
-            or "enum" in schema
-            or not finders(tool, name, value, turn.reads)
-        ):
-            continue
-        if "pattern" in schema or schema.get("type") == "integer":
-            fits = re.search(schema.get("pattern", r"^\d+$"), value)
-        else:
-            question = IS_KIND.format(value=value, what=described(tool, name))
-            fits = CODE.search(value) or len(tokens(value)) > 3 or await turn.says_yes(question)
-        if not fits:
-            return lacking(call, tool, [name], turn)
-    return None
-
-
-async def is_met(turn: Turn) -> bool:
-    data = " ".join(attempt.result for attempt in turn.memory.since(turn.memory.began, "ok"))
-    return await turn.says_yes(IS_MET.format(data=data, text=turn.memory.request))
-
-
-async def agreed(question: str, turn: Turn) -> bool:
-    """Whether the user has just said yes to this question."""
-    asked = any(question in answer for answer in turn.memory.answers[-1:])
-    return asked and await turn.says_yes(
-        AGREES.format(question=question, text=turn.memory.said[-1])
-    )
+        others = [other for other in earlier_calls(call, turn) if other.name != call.name]
+        early = others and unfounded(tool, call.arguments, turn.known())
+    return Hold(WAIT.format(tool.name), "waiting") if early else None
 
 
 async def check_condition(call: Call, tool: Tool, turn: Turn) -> Hold | None:
     """Hold a side effect under an "if" until a result shows that the condition is met."""
-    memory = turn.memory
-    if not tool.side_effect or not IF.search(memory.request) or IF.search(str(call.arguments)):
-        return None
-    question = memory.phrase(ASK_ANYWAY, tool.name)
-    if await agreed(question, turn):
+    memory, question = turn.memory, turn.memory.phrase(ASK_ANYWAY, tool.name)
+    conditional = IF.search(memory.request) and not IF.search(str(call.arguments))
+    if not (tool.side_effect and conditional) or await agreed(question, turn):
         return None
     if not memory.since(memory.began, "ok"):
         look_up = Nudge(LOOK_FIRST, turn.reads, required=True) if turn.reads else None
-        return Hold(NOT_CHECKED.format(tool=tool.name), True, look_up, question)
-    return None if await is_met(turn) else Hold(NOT_MET.format(tool=tool.name))
+        return Hold(NOT_CHECKED.format(tool.name), "waiting", question, look_up)
+    return None if await is_met(turn) else Hold(NOT_MET.format(tool.name))
+
+
+async def check_founded(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+    """Hold a call with a value that nobody gave, unless the model works it out again, unaided."""
+    names = unfounded(tool, call.arguments, turn.known())
+    if any(finders(call, tool, name, turn) for name in names):
+        return lacking(call, tool, names, turn)
+    for name in names:
+        sentence = await turn.consult(WORK_OUT.format(turn.memory.sources(), label_of(tool, name)))
+        if not all(
+            is_founded(v, Known(sentence, turn.today))
+            for v in leaves({name: call.arguments[name]}, tool)
+        ):
+            return lacking(call, tool, names, turn)
+    return None
 
 
 def differences(arguments: Json, earlier: Json) -> list[object]:
@@ -156,27 +148,26 @@ def differences(arguments: Json, earlier: Json) -> list[object]:
 
 async def check_repeat(call: Call, tool: Tool, turn: Turn) -> Hold | None:
     """Hold a side effect that has run with equal arguments. Only the user can ask for it again."""
-    runs = [a for a in turn.memory.since(0, "ok", "unknown") if a.name == tool.name]
-    runs += [
-        Attempt(c.name, c.arguments, turn.number, "ok")
-        for c in turn.before(call)
-        if c.name == tool.name and not c.problem
-    ]
-    same = [run for run in runs if not differences(call.arguments, run.arguments)]
-    stopped = [
-        a for a in turn.memory.since(turn.number, "unknown", "refused") if a.name == tool.name
-    ]
-    if not tool.side_effect or not (same or stopped):
+    if not tool.side_effect:
         return None
-    hold = Hold(REPEAT.format(tool=tool.name), outcome="repeat")
-    if stopped:
+    memory, hold = turn.memory, Hold(REPEAT.format(tool.name), "repeat")
+    if any(a.name == tool.name for a in memory.since(turn.number, "unknown", "refused")):
         return hold
+    due = [
+        Attempt(c.name, c.arguments, turn.number, "ok")
+        for c in earlier_calls(call, turn)
+        if not c.problem
+    ]
+    runs = [a for a in memory.since(0, "ok", "unknown") + due if a.name == tool.name]
+    if not (same := [run for run in runs if not differences(call.arguments, run.arguments)]):
+        return None
     # On, off, on is no repeat: the last run undid it, and the user has named it once more.
-    said = Known(" ".join(turn.memory.said), "", turn.today)
-    changed = differences(call.arguments, runs[-1].arguments)
+    said, changed = (
+        Known(" ".join(memory.said), turn.today),
+        differences(call.arguments, runs[-1].arguments),
+    )
     if changed and all(isinstance(v, bool) or said.count(str(v)) > len(same) for v in changed):
         return None
-    if same[-1].turn == turn.number:
-        return hold
-    hold.question = turn.memory.phrase(ASK_AGAIN, tool.name)
-    return None if await agreed(hold.question, turn) else hold
+    if same[-1].turn < turn.number:
+        hold.question = memory.phrase(ASK_AGAIN, tool.name)
+    return None if hold.question and await agreed(hold.question, turn) else hold

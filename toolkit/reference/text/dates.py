@@ -122,6 +122,10 @@ def calendar_days(text: str, today: date) -> set[date]:
     return days
 
 
+def days_in(text: str, today: date) -> set[str]:
+    return {*map(str, calendar_days(text, today)), *(str(d) for _, d in relative_days(text, today))}
+
+
 def without_dates(text: str) -> str:
     """The 3 of March 3 is no amount."""
     for phrase, _ in sorted(phrases(ON_CALENDAR + RELATIVE[2:], text), key=lambda p: -len(p[0])):
