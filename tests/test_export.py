@@ -16,8 +16,10 @@ from learner import ANSWERS, session_with
 
 from toolkit.evaluation.own_agent import OwnAgent
 from toolkit.exercises.catalogue import EXERCISES
+from toolkit.exercises.excerpts import definitions
 from toolkit.exercises.export import first_run, library
 from toolkit.exercises.export.assembly import assemble, has_place
+from toolkit.exercises.export.imports import detach
 from toolkit.exercises.judge import judge
 from toolkit.models import Scripted, calls
 from toolkit.reference import Tool
@@ -49,15 +51,8 @@ def run(endpoint, tmp_path):
     def run(text, replies, *options, typed=""):
         (tmp_path / "my_agent.py").write_text(text, encoding="utf-8")
         model = Scripted(replies)
-
-        def reply(request):
-            if request["messages"][0]["role"] != "system":  # a question on the side
-                exchange = Scripted(["Yes."]).answer(request)
-            else:
-                exchange = model.answer(request)
-            return exchange.status, exchange.reply
-
-        endpoint.reply = reply if replies else endpoint.reply
+        if replies:
+            endpoint.reply = lambda request: (200, model.answer(request).reply)
         command = [sys.executable, "-X", "utf8", "-c", first_run.START, "my_agent.py", *options]
         return subprocess.run(
             [*command, "--base-url", endpoint.url, "--model", "m"],
@@ -85,7 +80,7 @@ def test_the_file_holds_each_answer_word_for_word_and_each_still_passes(tmp_path
     assert agent.yours == [name for name in ANSWERS if has_place(name)] and len(agent.yours) > 15
     code, bare = OwnAgent(agent.text, "my_agent.py").code, "".join(agent.text.split())
     for name in agent.yours:
-        own = ast.get_source_segment(ANSWERS[name], ast.parse(ANSWERS[name]).body[-1])
+        own = definitions([detach(ANSWERS[name]).text])[name][0].text
         assert "".join(own.split()) in bare and f"Yours: {name}, " in agent.text
         finished = inspect.getsource(EXERCISES[name].solution)
         assert finished in ANSWERS[name] or finished not in agent.text
@@ -164,17 +159,23 @@ def test_the_header_names_what_the_answers_import():
 
 
 def test_a_chat_asks_the_user_then_confirms_and_goes_on(run, endpoint):
-    stay = {"city": "Paris", "check_in": "2027-03-12", "nights": 2}
-    replies = [
-        calls(("book_hotel", stay | {"check_in": "A1"})),
-        calls(("book_hotel", stay)),
-        "订好了",
-    ]
+    def reply(request):
+        first, last = request["messages"][0], request["messages"][-1]
+        day = "2027-03-12" if "From 2027-03-12" in str(request) else "2027-04-01"
+        scripted = calls(("book_hotel", {"city": "Paris", "check_in": day, "nights": 2}))
+        if first["role"] != "system":  # a question on the side
+            scripted = "Yes."
+        elif last["role"] == "tool":
+            scripted = "订好了" if "booking" in last["content"] else "Not booked."
+        return 200, Scripted([scripted]).answer(request).reply
+
+    endpoint.reply = reply
     typed = "Book a hotel in Paris for 2 nights.\nFrom 2027-03-12.\ny\n"
-    done = run(assemble(ANSWERS).text, replies, typed=typed)
-    question, answer = done.stdout.splitlines()
-    assert "check in" in question and answer == "订好了", done.stderr
-    assert done.stderr.count("[y/N]") == 1 and done.returncode == 0
+    done = run(assemble(ANSWERS).text, [], typed=typed)
+    assert done.returncode == 0, done.stderr
+    *_, question, answer = done.stdout.splitlines()
+    assert "check in" in question and answer == "订好了"
+    assert done.stderr.count("[y/N]") == 1
     assert "booking" in json.loads(endpoint.seen[-1][1]["messages"][-1]["content"])
 
 

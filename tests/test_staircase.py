@@ -8,7 +8,7 @@ from learner import ANSWERS, session_with
 
 from toolkit.commands.cli import main
 from toolkit.errors import InputError, ToolError
-from toolkit.evaluation import APPROACHES, evaluate, load_cases
+from toolkit.evaluation import evaluate, load_cases
 from toolkit.evaluation.own_agent import OwnAgent
 from toolkit.exercises.catalogue import EXERCISES
 from toolkit.exercises.export.assembly import assemble, has_place
@@ -17,7 +17,7 @@ from toolkit.reference import Pieces
 from toolkit.reference.agent import run_call
 from toolkit.reference.execution import invoke
 from toolkit.studies.staircase import climb
-from toolkit.studies.steps import STEPS
+from toolkit.studies.steps import PROMPT_ONLY, ROWS, STEPS
 
 CASES = load_cases("test")
 FEW = CASES[::8]
@@ -55,14 +55,13 @@ def test_other_right_answers_reproduce_every_step(tmp_path, capsys):
 
 def test_a_notebooks_own_functions_reproduce_every_step():
     swapped = {name: EXERCISES[name].solution for name in EXERCISES if has_place(name)}
-    assert same(climbed(STEPS, **swapped))
+    assert same(climbed(ROWS, **swapped))
 
 
 def test_a_parser_that_finds_nothing_scores_below_the_reference():
-    steps = TOP | {"prompt": APPROACHES["prompt+scheduler"]}
-    stairs = climbed(steps, CASES, read_reply=lambda *_: [])
-    table = stairs.table()
-    assert (table["yours", "right"] < table["the reference", "right"]).all()
+    stairs = climbed(TOP | {PROMPT_ONLY: ROWS[PROMPT_ONLY]}, CASES, read_reply=lambda *_: [])
+    row = stairs.table().loc[PROMPT_ONLY]
+    assert row["yours", "right"] < row["the reference", "right"] / 2
     assert not (stairs.yours.task_success & ~stairs.reference.task_success).any()
 
 
@@ -117,7 +116,7 @@ def test_an_error_in_place_of_a_result_diverges_and_shows_where():
     stairs = climbed(PLAIN, CASES[:1], run_call=running(refuse))
     opened = repr(stairs.open(CASES[0].id))
     assert "Request 2" in opened and "(an error)" in opened and "Not today." in opened
-    assert "and the reference to 1" in repr(stairs.plot())
+    assert "gets 0 right, and the reference 1" in repr(stairs.plot())
     with pytest.raises(InputError, match="The steps are"):
         stairs.open("no such case")
 
@@ -147,6 +146,13 @@ def test_an_exported_agent_scores_what_the_reference_scores(compare):
     assert len(rows) == 4 and rows["your native+scheduler"]["cases"] == len(CASES)
     for name in ("prompt+scheduler", "native+scheduler"):
         assert rows[f"your {name}"] == rows[name]
+
+
+def test_right_answers_in_other_words_score_the_same(compare):
+    answers = {name: ANSWERS[name] for name in ("describe_tools", "results_message", "run_call")}
+    result = compare(assemble(answers).text, "--json", "--approach", "prompt")
+    assert scores(result)["your prompt"] == scores(result)["prompt"]
+    assert "finished describe_tools" in result.stderr
 
 
 def test_it_is_the_files_code_that_is_scored(compare):

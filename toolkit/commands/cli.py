@@ -108,6 +108,7 @@ def interview(ctx: click.Context, /, **options: Any) -> None:
 @main.command()
 @click.option("--cases", metavar="FILE", help='A case file, "dev", or "test" (the default).')
 @click.option("--tools", type=FILE, help="Your tools: a Python file, or a JSON list of specs.")
+@click.option("--agent", type=FILE, help="Also score this file, which export() wrote.")
 @click.option("--system", type=FILE, help="A file that holds your system prompt.")
 @click.option("--today", type=click.DateTime(["%Y-%m-%d"]), help="The date, for your own tools.")
 @click.option(

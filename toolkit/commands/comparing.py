@@ -13,6 +13,8 @@ import pandas as pd
 from toolkit.commands.preparing import Options, Prepared, prepare
 from toolkit.errors import InputError
 from toolkit.evaluation import ONE_CALL, evaluate, latency_cases
+from toolkit.evaluation.following import DIVERGED, evaluate_beside
+from toolkit.evaluation.own_agent import PROMPT_NOTE
 from toolkit.files import write_whole
 from toolkit.models import EndpointError, NotRecorded, Recorded
 from toolkit.paths import RECORDINGS
@@ -41,6 +43,8 @@ def compare(folder: Path, options: Options) -> None:
 def _run(job: Prepared) -> pd.DataFrame:
     resume = "The replies so far are kept: run the same command again to resume." * job.model.live
     try:
+        if job.agent:
+            return evaluate_beside(job.model, job.cases, job.approaches, job.agent)
         return evaluate(job.model, job.cases, job.approaches, progress=job.model.live)
     except (NotRecorded, EndpointError) as error:
         raise InputError(" ".join([*getattr(error, "__notes__", []), str(error), resume])) from None
@@ -51,12 +55,14 @@ def _run(job: Prepared) -> pd.DataFrame:
 
 def _totals(frame: pd.DataFrame, job: Prepared) -> list[dict[str, Any]]:
     failures, totals = frame.attrs["provider_failures"], []
-    for name in job.approaches:
+    for name in frame.approach.cat.categories:
         runs = frame[frame.approach == name]
         row: dict[str, Any] = {"approach": name, "cases": len(runs)}
         row |= {count: int(runs[count].sum()) for count in COUNTS}
         if frame.first_only.any():
             row |= {"task_success": None, "checked_first_call": row["task_success"]}
+        if job.agent:
+            row[DIVERGED] = int((runs.failure == DIVERGED).sum())
         failed = sum(failure["approach"] == name for failure in failures)
         totals.append(row | {"provider_failures": failed, "source": job.model.source})
     return totals
@@ -69,6 +75,16 @@ def _notes(frame: pd.DataFrame, job: Prepared, options: Options) -> list[str]:
         notes.append(f"{cut} replies were cut off at the token limit; see --max-tokens.")
     if crashes := ", ".join(dict.fromkeys(filter(None, frame.crashes))):
         notes.append(f"Your tools crashed, which fails a case: {crashes}.")
+    prompted = any(name.startswith("prompt") for name in job.approaches)
+    if job.agent and prompted and not (job.live or options.record):
+        notes.append(PROMPT_NOTE)
+    if len(diverged := frame[frame.failure == DIVERGED]):
+        first = diverged.iloc[0]
+        notes.append(
+            f"{len(diverged)} run(s) of your agent diverged from the recording, and count as failed. "
+            f"Go live to score them. The first is {first.case}, under {first.approach}."
+        )
+        notes.append(first.detail)
     return notes
 
 
@@ -78,7 +94,8 @@ def _present(frame: pd.DataFrame, job: Prepared, options: Options, notes: list[s
     comparison = Comparison(frame, notes=[*filter(None, [job.warning]), *notes])
     if job.live or options.record:
         comparison.timed = None if frame.first_only.any() else frame
-    elif options.cases in (None, "test"):  # the main recording's times are a busy machine's
+    elif options.cases in (None, "test") and not job.agent:
+        # The main recording's times are a busy machine's.
         timed = job.approaches | (ONE_CALL if "prompt" in job.approaches else {})
         comparison.timed = evaluate(Recorded(RECORDINGS / "latency"), latency_cases(), timed)
         second = Recorded(RECORDINGS / "second-model")

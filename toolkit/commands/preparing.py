@@ -8,19 +8,15 @@ import click
 
 from toolkit.errors import InputError
 from toolkit.evaluation import APPROACHES, Approach, Case, load_cases
+from toolkit.evaluation.own_agent import OwnAgent
 from toolkit.evaluation.own_specs import OwnService
 from toolkit.evaluation.own_tools import load_tools
+from toolkit.evaluation.worlds import for_own_tools
 from toolkit.files import read_text
 from toolkit.models import EndpointError, Live, Recorded, choosing
 from toolkit.models.live import SETTINGS
-from toolkit.reference import Pieces
 from toolkit.world import SYSTEM, TODAY
 
-OWN_STEPS = 10  # requests a turn, for every approach alike
-NEUTRAL = (
-    "Use a tool when one fits the request, and never make up a result. If a required detail is "
-    "missing, ask for it. If a tool fails, say so. Answer briefly, in the user's language."
-)
 NO_CALLS = {
     "are ignored": "The probe got no native call back: this model or server may ignore `tools`.",
     "are refused": "The endpoint refuses `tools`, so the native approaches are left out.",
@@ -31,6 +27,7 @@ NO_CALLS = {
 class Options:
     cases: str | None
     tools: Path | None
+    agent: Path | None
     system: Path | None
     today: dt.datetime | None
     approaches: tuple[str, ...]
@@ -54,12 +51,16 @@ class Prepared:
     approaches: dict[str, Approach]
     live: Live | None
     warning: str  # from the probe
+    agent: OwnAgent | None  # scored beside each approach
 
 
 def prepare(folder: Path, options: Options) -> Prepared:
     _check_outputs(options)
     names, cases, live = _names(options), _cases(options), _live(options)
     system = read_text(options.system).strip() if options.system else None
+    agent = OwnAgent.from_file(options.agent) if options.agent else None
+    if agent and not (live or options.record):
+        agent.use_recorded_prompt()
     native = _probe(live) if live else "work"
     warning = NO_CALLS.get(native, "") if any(n.startswith("native") for n in names) else ""
     if warning:
@@ -69,13 +70,12 @@ def prepare(folder: Path, options: Options) -> Prepared:
         raise InputError("Nothing is left to run. Try --approach prompt.")
     model = _recording(folder, options, cases, live)
     approaches = _approaches(names, options, _own_tools(cases), system, model)
-    return Prepared(model, cases, approaches, live, warning)
+    return Prepared(model, cases, approaches, live, warning, agent)
 
 
 def _check_outputs(options: Options) -> None:
-    named = {
-        Path(path).resolve() for path in (options.cases, options.tools, options.system) if path
-    }
+    inputs = options.cases, options.tools, options.agent, options.system
+    named = {Path(path).resolve() for path in inputs if path}
     for output in filter(None, (options.report, options.csv)):
         if output.resolve() in named:
             raise InputError(f"{output} is named twice, and would be overwritten.")
@@ -84,7 +84,8 @@ def _check_outputs(options: Options) -> None:
 
 
 def _names(options: Options) -> list[str]:
-    names = list(dict.fromkeys(name.strip().lower() for name in options.approaches or APPROACHES))
+    usual = [name for name in APPROACHES if APPROACHES[name].pieces or not options.agent]
+    names = list(dict.fromkeys(name.strip().lower() for name in options.approaches or usual))
     if unknown := [name for name in names if name not in APPROACHES]:
         raise InputError(f"No approach {unknown[0]!r}. Choose from {', '.join(APPROACHES)}.")
     return names
@@ -146,16 +147,13 @@ def _approaches(
     today = TODAY
     if own_tools:  # by default the day of the recording, so that it still replays tomorrow
         today = (options.today or dt.datetime.fromisoformat(model.manifest["date"])).date()
-    if system is None:
-        system = f"{NEUTRAL} Today is {today:%A} {today}." if own_tools else SYSTEM
-    elif options.today and "{today}" not in system:
-        system += " Today is {today}."
-    system = system.replace("{today}", str(today))
+    if system is not None:
+        system += " Today is {today}." if options.today and "{today}" not in system else ""
+        system = system.replace("{today}", str(today))
 
     def adapted(approach: Approach) -> Approach:
-        if own_tools:  # without keywords, retrieval would hide a needed tool too often
-            pieces = approach.pieces and Pieces(retrieval=False)
-            approach = replace(approach, pieces=pieces, max_steps=OWN_STEPS)
-        return replace(approach, system=system, today=today)
+        if own_tools:
+            return for_own_tools(approach, today, system)
+        return replace(approach, system=SYSTEM if system is None else system)
 
     return {name: adapted(APPROACHES[name]) for name in names}

@@ -21,6 +21,7 @@ from toolkit.files import read_text
 from toolkit.models import EndpointError, NotRecorded
 from toolkit.reference import ParseError, StepLimit, ToolRegistry
 from toolkit.reference.calls import Json, Message
+from toolkit.reference.prompt_only import describe_tools
 from toolkit.reference.protocols import CallProtocol
 
 YOURS, END_OF_YOURS = "# ---- Yours: ", "# ---- End of yours"
@@ -30,6 +31,9 @@ MODULE = "workbook_agent"
 SHARED = {kind.__name__: kind for kind in (ToolError, RateLimited, ParseError, StepLimit)}
 NEEDED = ["Scheduler", "Settings", "Pieces", "Tool", "Traits", "ToolRegistry", "run_agent"]
 NEEDED += ["Native", "PromptOnly", "error_text"]
+# A learner words this part of the prompt freely, and the course's recordings know only one wording.
+RECORDED_PROMPT = {describe_tools.__name__: describe_tools}
+PROMPT_NOTE = "The recording knows only the finished describe_tools, so that writes the prompt."
 
 
 class Raised(InputError):
@@ -61,6 +65,9 @@ class OwnAgent:
             str(path.resolve().parent)
         )  # for its neighbours, which must hide none of ours
         return cls(read_text(path), str(path))
+
+    def use_recorded_prompt(self) -> None:
+        vars(self.code).update(RECORDED_PROMPT)
 
     def approach(self, like: Approach) -> Approach:
         return OwnApproach(**vars(like), agent=self)

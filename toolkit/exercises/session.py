@@ -108,11 +108,11 @@ class Session:
     ) -> "Staircase":
         """Your answers on these cases, from the plain loop to the whole scheduler. To try any
         other function in the place of one, name it: staircase(recording, cases, validate=mine)."""
-        from toolkit.evaluation.own_agent import OwnAgent
+        from toolkit.evaluation.own_agent import PROMPT_NOTE, RECORDED_PROMPT, OwnAgent
         from toolkit.exercises.export.library import reached
         from toolkit.studies.staircase import climb  # with pandas, which most cells do without
 
-        running = reached("Scheduler", "run_agent", "Native")
+        running = {*reached("Scheduler", "run_agent", "Native", "PromptOnly")} - {*RECORDED_PROMPT}
         places = [name for name in EXERCISES if name in running]
         for name, function in swapped.items():
             if name not in running or not callable(function):
@@ -122,6 +122,8 @@ class Session:
         print(f"Yours: {', '.join(yours) or 'none yet'}.")
         if finished := [name for name in places if name not in yours]:
             print(f"Finished versions stand in for: {', '.join(finished)}.")
+        if RECORDED_PROMPT.keys() & agent.yours:
+            print(PROMPT_NOTE)
         return climb(recording, cases, OwnAgent(agent.text, "my_agent.py", swapped))
 
     def _agent(self, sources: Mapping[str, str]) -> "AgentText":

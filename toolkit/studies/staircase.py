@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from html import escape
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,14 +13,15 @@ from toolkit.errors import InputError
 from toolkit.evaluation import Approach, Case
 from toolkit.evaluation.following import DIVERGED, RAISED, Following, run_both
 from toolkit.evaluation.own_agent import OwnAgent
-from toolkit.evaluation.plots import BLUE, ORANGE, Plot, canvas
 from toolkit.evaluation.scoring import OUTCOMES
 from toolkit.evaluation.statistics import wilson_interval
-from toolkit.evaluation.tables import source_of
-from toolkit.models import Recorded
+from toolkit.models import NotRecorded, Recorded
 from toolkit.reference.calls import Json
-from toolkit.studies.steps import STEPS
+from toolkit.studies.steps import PROMPT_ONLY, ROWS
 from toolkit.viewer import CODE, Conversation
+
+if TYPE_CHECKING:
+    from toolkit.evaluation.plots import Plot
 
 SHOWN_ERRORS = 3
 _following = lru_cache(1)(Following)  # so that a second staircase need not run the reference again
@@ -53,7 +55,7 @@ class Staircase:
             "the reference": _counts(self.reference, [o for o in OUTCOMES if o != "wrong"]),
         }
         table = pd.concat(parts, axis="columns")
-        return table.rename_axis(index=None, columns=[source_of(self.reference), None])
+        return table.rename_axis(index=None, columns=[self.reference.source[0], ""])
 
     def lost(self) -> pd.DataFrame:
         """The cases that end otherwise than the reference's, each at the first step where it does."""
@@ -63,7 +65,7 @@ class Staircase:
 
     def open(self, case: str | None = None, step: str | None = None) -> Opened:
         """One of your runs. By default the first lost case, at the step where it is lost."""
-        lost, last = self.lost(), self.yours.iloc[-1]
+        lost, last = self.lost(), self.yours[self.yours.approach != PROMPT_ONLY].iloc[-1]
         case = case or next(iter(lost.index), last.case)
         step = step or str(lost.step.get(case, last.approach))
         found = self.yours[(self.yours.case == case) & (self.yours.approach == step)]
@@ -74,7 +76,10 @@ class Staircase:
         head = f'{case}, at "{step}". Yours: {run.outcome}. The reference: {theirs}.'
         return Opened(f"{head}\n{run.detail}".strip(), Conversation(run.messages))
 
-    def plot(self) -> Plot:
+    def plot(self) -> "Plot":
+        # Imported here, since matplotlib and scipy take a second to load.
+        from toolkit.evaluation.plots import BLUE, ORANGE, Plot, canvas
+
         table, total = self.table(), self.yours.case.nunique()
         mine, theirs = table["yours", "right"], table["the reference", "right"]
         figure, axes = canvas(list(table.index))
@@ -84,12 +89,17 @@ class Staircase:
         axes.hlines(rows, [low for low, _ in ends], [high for _, high in ends], "black")
         axes.plot(theirs, rows, "D", color=ORANGE, markeredgecolor="black", label="the reference")
         axes.set(xlim=(0, total), xlabel=f"Cases that are right, of {total}, with 95% intervals")
-        same = mine.iloc[-1] == theirs.iloc[-1]
-        ending = "as the reference does" if same else f"and the reference to {theirs.iloc[-1]}"
-        figure.suptitle(f"Your code goes from {mine.iloc[0]} to {mine.iloc[-1]} right, {ending}")
+        top = table.index.drop(PROMPT_ONLY, errors="ignore")[-1]
+        title = f"Your code goes from {mine.iloc[0]} to {mine[top]} right, as the reference does"
+        if (gaps := theirs - mine).any():
+            step = str(gaps.abs().idxmax())
+            title = (
+                f'At "{step}", your code gets {mine[step]} right, and the reference {theirs[step]}'
+            )
+        figure.suptitle(title)
         figure.legend(loc="outside lower center", ncols=2, frameon=False)
         numbers = [f"{step}: {mine[step]}, the reference {theirs[step]}" for step in table.index]
-        return Plot(figure, numbers, source_of(self.reference))
+        return Plot(figure, numbers, self.reference.source[0])
 
     def __repr__(self) -> str:
         return f"{self.table().to_string()}\n{self._summary()}"
@@ -99,7 +109,7 @@ class Staircase:
 
     def _summary(self) -> str:
         errors = self.yours[self.yours.outcome == RAISED].detail.value_counts()[:SHOWN_ERRORS]
-        lines = [f"Your code raised, in {count} run(s). {text}" for text, count in errors.items()]
+        lines = [f"{count} run(s) raised this. {text}" for text, count in errors.items()]
         if lost := len(self.lost()):
             lines.append(
                 f"{lost} case(s) end otherwise than the reference's: see .lost() and .open()."
@@ -116,10 +126,11 @@ def climb(
     recording: Recorded,
     cases: Sequence[Case],
     agent: OwnAgent,
-    steps: Mapping[str, Approach] = STEPS,
+    steps: Mapping[str, Approach] = ROWS,
 ) -> Staircase:
     if not cases:
         raise InputError('The staircase needs cases, such as load_cases("test").')
+    agent.use_recorded_prompt()
     model, yours, reference = _following(recording), list[Json](), list[Json]()
 
     async def run_all() -> None:
@@ -132,7 +143,10 @@ def climb(
                 reference.append(theirs | {"approach": step})
                 yours.append(mine | {"approach": step})
 
-    clock.run(run_all())
+    try:
+        clock.run(run_all())
+    except NotRecorded as error:  # by the reference, so a traceback would show nothing of theirs
+        raise InputError(" ".join([*getattr(error, "__notes__", []), str(error)])) from None
     order = {"approach": pd.CategoricalDtype(list(steps))}
     return Staircase(pd.DataFrame(yours).astype(order), pd.DataFrame(reference).astype(order))
 

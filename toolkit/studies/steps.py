@@ -20,3 +20,6 @@ STEPS = {"plain loop": APPROACHES["native"]} | {
     step: Approach(Native(), only(*pieces))
     for step, pieces in zip(ADDED, accumulate(ADDED.values()), strict=True)
 }
+# Natively, few calls are written as text. Only the other protocol shows what a parser is worth.
+PROMPT_ONLY = "all, prompt only"
+ROWS = STEPS | {PROMPT_ONLY: APPROACHES["prompt+scheduler"]}
