@@ -1,16 +1,15 @@
-"""The checks. Each looks at one call, and returns a Hold or None. None of them changes a value."""
+"""The checks. Each looks at one call, and may raise a Hold. None of them changes a value."""
 
 import re
 from itertools import takewhile
 
-from toolkit.errors import ToolError
 from toolkit.reference.calls import Call, Json
 from toolkit.reference.context import tokens
 from toolkit.reference.registry import Tool
-from toolkit.reference.scheduler.founding import CLOCK, CODE, ISO_DAY, Known, is_founded, unfounded
+from toolkit.reference.scheduler.founding import CLOCK, CODE, ISO_DAY, Known, all_founded, unfounded
 from toolkit.reference.scheduler.state import Attempt, Hold, Nudge
 from toolkit.reference.scheduler.turn import Turn
-from toolkit.reference.validation import label_of, leaves, parameter_of, validate
+from toolkit.reference.validation import label_of, parameter_of, validate
 
 IF = re.compile(
     r"(?<!ask )(?<!see )(?<!know )\bif\b(?! possible)|\bunless\b|如果|要是|的话|除非", re.I
@@ -76,69 +75,64 @@ async def agreed(question: str, turn: Turn) -> bool:
     return asked and await turn.says_yes(f"{exchange}\nDoes the reply agree? Say only yes or no.")
 
 
-async def check_kind(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+async def check_kind(call: Call, tool: Tool, turn: Turn) -> None:
     """Hold a call that has a name where an id belongs, if a read could find that id."""
     for name, value in call.arguments.items():
         schema = parameter_of(tool, name)
-        if isinstance(value, str) and "enum" not in schema and finders(call, tool, name, turn):
-            fits = (
-                re.search(schema["pattern"], value)
-                if "pattern" in schema
-                else CODE.search(value)
-                or len(tokens(value)) > 3
-                or await turn.says_yes(IS_KIND.format(value, label_of(tool, name)))
-            )
-            if not fits:
-                return lacking(call, tool, [name], turn)
-    return None
+        if not isinstance(value, str) or "enum" in schema or not finders(call, tool, name, turn):
+            continue
+        if "pattern" in schema:
+            fits = bool(re.search(schema["pattern"], value))
+        else:
+            is_name = not CODE.search(value) and len(tokens(value)) <= 3
+            fits = not is_name or await turn.says_yes(IS_KIND.format(value, label_of(tool, name)))
+        if not fits:
+            raise lacking(call, tool, [name], turn)
 
 
-async def check_schema(call: Call, tool: Tool, turn: Turn) -> Hold | None:
-    """Send back arguments that do not fit the schema."""
-    try:
-        validate(tool, call.arguments)
-    except ToolError as error:
-        return Hold(str(error), "bad arguments")
-    return None
+async def check_schema(call: Call, tool: Tool, turn: Turn) -> None:
+    validate(tool, call.arguments)
 
 
-async def check_order(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+async def check_order(call: Call, tool: Tool, turn: Turn) -> None:
     """Put off a call that may need a result of this same reply, which does not exist yet."""
     if tool.side_effect:
-        reads = {other.name for other in turn.calls} & {read.name for read in turn.reads}
-        dictated = reads and all(is_founded(v, turn.known()) for v in leaves(call.arguments, tool))
-        early = reads and (IF.search(turn.memory.request) or not dictated)
+        ahead = [other for other in turn.calls if other.name in [t.name for t in turn.reads]]
     else:
-        others = [other for other in earlier_calls(call, turn) if other.name != call.name]
-        early = others and unfounded(tool, call.arguments, turn.known())
-    return Hold(WAIT.format(tool.name), "waiting") if early else None
+        ahead = [other for other in earlier_calls(call, turn) if other.name != call.name]
+    if not ahead:
+        return
+    if tool.side_effect:  # unless the user dictated every value, and set no condition
+        conditional = bool(IF.search(turn.memory.request))
+        early = conditional or not all_founded(call.arguments, tool, turn.known())
+    else:
+        early = bool(unfounded(tool, call.arguments, turn.known()))
+    if early:
+        raise Hold(WAIT.format(tool.name), "waiting")
 
 
-async def check_condition(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+async def check_condition(call: Call, tool: Tool, turn: Turn) -> None:
     """Hold a side effect under an "if" until a result shows that the condition is met."""
     memory, question = turn.memory, turn.memory.phrase(ASK_ANYWAY, tool.name)
     conditional = IF.search(memory.request) and not IF.search(str(call.arguments))
     if not (tool.side_effect and conditional) or await agreed(question, turn):
-        return None
+        return
     if not memory.since(memory.began, "ok"):
         look_up = Nudge(LOOK_FIRST, turn.reads, required=True) if turn.reads else None
-        return Hold(NOT_CHECKED.format(tool.name), "waiting", question, look_up)
-    return None if await is_met(turn) else Hold(NOT_MET.format(tool.name))
+        raise Hold(NOT_CHECKED.format(tool.name), "waiting", question, look_up)
+    if not await is_met(turn):
+        raise Hold(NOT_MET.format(tool.name))
 
 
-async def check_founded(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+async def check_founded(call: Call, tool: Tool, turn: Turn) -> None:
     """Hold a call with a value that nobody gave, unless the model works it out again, unaided."""
     names = unfounded(tool, call.arguments, turn.known())
     if any(finders(call, tool, name, turn) for name in names):
-        return lacking(call, tool, names, turn)
+        raise lacking(call, tool, names, turn)
     for name in names:
         sentence = await turn.consult(WORK_OUT.format(turn.memory.sources(), label_of(tool, name)))
-        if not all(
-            is_founded(v, Known(sentence, turn.today))
-            for v in leaves({name: call.arguments[name]}, tool)
-        ):
-            return lacking(call, tool, names, turn)
-    return None
+        if not all_founded({name: call.arguments[name]}, tool, Known(sentence, turn.today)):
+            raise lacking(call, tool, names, turn)
 
 
 def differences(arguments: Json, earlier: Json) -> list[object]:
@@ -146,28 +140,25 @@ def differences(arguments: Json, earlier: Json) -> list[object]:
     return [value for name, value in arguments.items() if earlier.get(name, value) != value]
 
 
-async def check_repeat(call: Call, tool: Tool, turn: Turn) -> Hold | None:
+async def check_repeat(call: Call, tool: Tool, turn: Turn) -> None:
     """Hold a side effect that has run with equal arguments. Only the user can ask for it again."""
     if not tool.side_effect:
-        return None
-    memory, hold = turn.memory, Hold(REPEAT.format(tool.name), "repeat")
+        return
+    memory, reason = turn.memory, REPEAT.format(tool.name)
     if any(a.name == tool.name for a in memory.since(turn.number, "unknown", "refused")):
-        return hold
-    due = [
-        Attempt(c.name, c.arguments, turn.number, "ok")
-        for c in earlier_calls(call, turn)
-        if not c.problem
+        raise Hold(reason, "repeat")
+    due = [other for other in earlier_calls(call, turn) if not other.problem]
+    runs = memory.since(0, "ok", "unknown") + [
+        Attempt(c.name, c.arguments, turn.number) for c in due
     ]
-    runs = [a for a in memory.since(0, "ok", "unknown") + due if a.name == tool.name]
+    runs = [run for run in runs if run.name == tool.name]
     if not (same := [run for run in runs if not differences(call.arguments, run.arguments)]):
-        return None
+        return
     # On, off, on is no repeat: the last run undid it, and the user has named it once more.
-    said, changed = (
-        Known(" ".join(memory.said), turn.today),
-        differences(call.arguments, runs[-1].arguments),
-    )
+    said = Known(" ".join(memory.said), turn.today)
+    changed = differences(call.arguments, runs[-1].arguments)
     if changed and all(isinstance(v, bool) or said.count(str(v)) > len(same) for v in changed):
-        return None
-    if same[-1].turn < turn.number:
-        hold.question = memory.phrase(ASK_AGAIN, tool.name)
-    return None if hold.question and await agreed(hold.question, turn) else hold
+        return
+    question = memory.phrase(ASK_AGAIN, tool.name) if same[-1].turn < turn.number else ""
+    if not (question and await agreed(question, turn)):
+        raise Hold(reason, "repeat", question)

@@ -14,24 +14,22 @@ from toolkit.reference.validation import leaves, parameter_of
 
 ISO_DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d).*)?")
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::00)?")
-CODE = re.compile(r"[\w.+-]*[\d@/_][\w@/.-]*(?<![.-])|\[[\w ]+\]", re.ASCII)  # A17, a@b.c, [name]
+CODE = re.compile(r"(?<![\w.+-])[a-z.+-]*+[\d@/_][\w@/.+-]*(?<![.-])|\[[\w ]+\]", re.A | re.I)
 
 
 class Known:
     """What some text holds. The system prompt's today is not a day that anyone chose."""
 
     def __init__(self, sources: str, today: date, system: str = "") -> None:
-        self.sources, self.today, self.text = sources, today, f"{sources}\n{system}".lower()
-        self.numbers = numbers_in(without_dates(self.text))
-        self.days = days_in(sources, today) | days_in(system, today) - {str(today)}
+        self.sources, self.text = sources, f"{sources}\n{system}".lower()
+        self.numbers = numbers_in(without_dates(sources)) | numbers_in(without_dates(system))
+        self.days = days_in(sources, today) | days_in(system, today, relative=False) - {str(today)}
 
     def count(self, text: str) -> int:
         """How often it stands there whole, in any letter case: A17 is not in A1700."""
         whole = rf"(?<![\w@/.-]){re.escape(text.lower())}(?![\w@/]|[.-]\w)"
-        return (
-            len(re.findall(whole, self.text, re.ASCII))
-            if text.isascii()
-            else self.text.count(text.lower())
+        return len(
+            re.findall(whole if text.isascii() else re.escape(text.lower()), self.text, re.A)
         )
 
 
@@ -47,6 +45,10 @@ def is_founded(value: Any, known: Known) -> bool:
         hour, minute = int(time[1]), int(time[2])
         return bool({hour, hour % 12 or 12} & known.numbers) and minute in known.numbers | {0}
     return known.count(value) > 0
+
+
+def all_founded(arguments: Json, tool: Tool, known: Known) -> bool:
+    return all(is_founded(leaf, known) for leaf in leaves(arguments, tool))
 
 
 def is_reworded(value: Any, known: Known) -> bool:
@@ -73,9 +75,8 @@ def unfounded(tool: Tool, arguments: Json, known: Known) -> list[str]:
     for name, value in arguments.items():
         optional = name not in tool.parameters.get("required", [])
         described = parameter_of(tool, name).get("description", "")  # as in "Leave out for 1"
-        if optional and (not tool.side_effect or Known(described, known.today).count(str(value))):
+        if optional and (not tool.side_effect or str(value) in re.findall(r"\w+", described)):
             continue
-        for leaf in leaves({name: value}, tool):
-            if not any(test(leaf, known) for test in tests) and name not in names:
-                names.append(name)
+        if not all(any(t(leaf, known) for t in tests) for leaf in leaves({name: value}, tool)):
+            names.append(name)
     return names

@@ -7,11 +7,12 @@ from pathlib import Path
 from openai import AsyncOpenAI
 
 from toolkit.errors import RateLimited, ToolError
-from toolkit.reference.calls import Call, Message, error_text
+from toolkit.reference.agent import run_call
+from toolkit.reference.calls import Call, Json, Message
 from toolkit.reference.execution.guarded import run_guarded
 from toolkit.reference.protocols import CallProtocol
 from toolkit.reference.quirks import spoken
-from toolkit.reference.registry import ToolRegistry
+from toolkit.reference.registry import Tool, ToolRegistry
 from toolkit.reference.scheduler.approval import Paused, approved, ticket
 from toolkit.reference.scheduler.checks import (
     check_condition,
@@ -21,13 +22,13 @@ from toolkit.reference.scheduler.checks import (
     check_repeat,
     check_schema,
 )  # fmt: skip
-from toolkit.reference.scheduler.founding import is_founded
+from toolkit.reference.scheduler.founding import all_founded
 from toolkit.reference.scheduler.reviews import review_garbled, review_missed, review_unfinished
 from toolkit.reference.scheduler.state import Attempt, Hold, Memory, Nudge
 from toolkit.reference.scheduler.turn import Turn
 from toolkit.reference.settings import Settings
 from toolkit.reference.text.dates import date_note
-from toolkit.reference.validation import coerce, leaves
+from toolkit.reference.validation import coerce
 
 CHECKS = [  # each with the piece that switches it on
     ("grounding", check_kind),
@@ -42,7 +43,6 @@ REVIEWS = [
     ("missed_calls", review_missed),
     ("second_try", review_garbled),
 ]
-REFUSED = "{} did not run: the user has not confirmed it."
 NOT_DONE, UNSURE = (
     ("(Not done: {}.)", "（未执行：{}。）"),
     ("(Outcome unknown: {}.)", "（不确定是否成功：{}。）"),
@@ -50,28 +50,20 @@ NOT_DONE, UNSURE = (
 
 
 async def first_hold(call: Call, turn: Turn) -> Hold | None:
-    """The first reason to hold this call. It also becomes the call's `problem`."""
+    """The first reason to hold this call, which also becomes its `problem`."""
     try:
         if call.problem:
             raise ToolError(call.problem)
-        tool = turn.registry.get(call.name)
+        tool, pieces = turn.registry.get(call.name), turn.settings.pieces
+        call.arguments = coerce(tool, call.arguments) if pieces.coercion else call.arguments
+        for piece, check in CHECKS:
+            if getattr(pieces, piece):
+                await check(call, tool, turn)
     except ToolError as error:
-        return Hold(str(error), "bad arguments")
-    if turn.settings.pieces.coercion:
-        call.arguments = coerce(tool, call.arguments)
-    for piece, check in CHECKS:
-        if getattr(turn.settings.pieces, piece) and (hold := await check(call, tool, turn)):
-            call.problem = hold.reason
-            return hold
+        hold = error if isinstance(error, Hold) else Hold(str(error), "bad arguments")
+        call.problem = hold.reason
+        return hold
     return None
-
-
-def note_hold(call: Call, hold: Hold, turn: Turn) -> None:
-    call.problem, trace = hold.reason, turn.settings.trace
-    turn.memory.attempts.append(Attempt(call.name, call.arguments, turn.number, hold.outcome))
-    if hold.question:
-        turn.memory.questions[call.name] = hold.question
-    trace.note("call", trace.now(), tool=call.name, outcome=hold.outcome, retries=0, source="")
 
 
 async def nudged(nudge: Nudge, turn: Turn) -> list[Message]:
@@ -84,10 +76,8 @@ async def nudged(nudge: Nudge, turn: Turn) -> list[Message]:
     good = bool(turn.calls) == bool(tools)
     for call in turn.calls:
         good = good and call.name in tools and (call.name, call.arguments) not in done
-        if good and nudge.required:  # forced to call, a model makes up what to look for
-            good = all(
-                is_founded(v, turn.known()) for v in leaves(call.arguments, tools[call.name])
-            )
+        if nudge.required:  # forced to call, a model may make up what to look for
+            good = good and all_founded(call.arguments, tools[call.name], turn.known())
         good = good and not await first_hold(call, turn)
     if not good:
         turn.calls = before
@@ -98,63 +88,47 @@ async def nudged(nudge: Nudge, turn: Turn) -> list[Message]:
 
 async def next_reply(turn: Turn) -> list[Message]:
     """The model's next reply, with its calls checked; or a better one, after a nudge."""
-    added, questions = await turn.ask(), turn.memory.questions
+    added = await turn.ask()
     for piece, review in [] if turn.calls else REVIEWS:
         nudge = getattr(turn.settings.pieces, piece) and await review(added[-1]["content"], turn)
         if nudge and (better := await nudged(nudge, turn)):
-            for call in turn.calls:
-                questions.pop(call.name, None)
+            turn.note(turn.calls, [None] * len(turn.calls))
             return better
-    holds = [await first_hold(call, turn) for call in turn.calls]
-    for call in turn.calls:
-        questions.pop(call.name, None)
-    for call, hold in zip(turn.calls, holds, strict=True):
-        if hold:
-            note_hold(call, hold, turn)
+    calls, holds = turn.calls, [await first_hold(call, turn) for call in turn.calls]
+    turn.note(calls, holds)
     look_ups = [hold.look_up for hold in holds if hold and hold.look_up]
     if all(holds) and look_ups and (better := await nudged(look_ups[0], turn)):
-        questions.clear()
+        turn.memory.questions.clear()
         return better
     return added
 
 
-async def result_of(call: Call, turn: Turn) -> str:
-    if call.problem:
-        return error_text(ToolError(call.problem))
-    attempt = Attempt(call.name, call.arguments, turn.number, "unknown")  # until it returns
-    turn.memory.attempts.append(attempt)
-    try:
-        tool, request = turn.registry.get(call.name), turn.memory.request
-        attempt.result = await run_guarded(
-            tool, call.arguments, turn.registry, turn.settings, request
-        )
-        attempt.outcome = "ok"
-    except Exception as error:
-        attempt.outcome = "failed" if isinstance(error, ToolError | RateLimited) else "unknown"
-        attempt.result = error_text(error)
-    return attempt.result
-
-
 async def run_calls(turn: Turn, decision: bool | None = None) -> None:
     """Approve and run the calls that are not held, and add every call's result to the history."""
-    settings, get = turn.settings, turn.registry.get
-    effects = [call for call in turn.calls if not call.problem and get(call.name).side_effect]
+    settings, memory, registry = turn.settings, turn.memory, turn.registry
+    effects = [c for c in turn.calls if not c.problem and registry.get(c.name).side_effect]
     if effects and decision is None and settings.pause_in:
         raise Paused(effects, turn, settings.pause_in)
-    for call in effects:
-        if not (
-            decision
-            or decision is None
-            and await approved(get(call.name), call.arguments, settings.confirm)
-        ):
-            note_hold(call, Hold(REFUSED.format(call.name), "refused"), turn)
+    confirm = settings.confirm if decision is None else lambda *_: decision
     slots = asyncio.Semaphore(1 if effects else settings.at_once)  # on, then off: order matters
 
-    async def when_free(call: Call) -> str:
+    async def run(tool: Tool, arguments: Json) -> str:
         async with slots:
-            return await result_of(call, turn)
+            memory.attempts.append(attempt := Attempt(tool.name, arguments, turn.number, "refused"))
+            if tool.side_effect and not await approved(tool, arguments, confirm):
+                raise ToolError(f"{tool.name} did not run: the user has not confirmed it.")
+            attempt.outcome = "unknown"
+            try:
+                attempt.result = await run_guarded(
+                    tool, arguments, registry, settings, memory.request
+                )
+            except (ToolError, RateLimited):  # these two mean that nothing was done
+                attempt.outcome = "failed"
+                raise
+            attempt.outcome = "ok"
+            return attempt.result
 
-    results = await asyncio.gather(*map(when_free, turn.calls))
+    results = await asyncio.gather(*(run_call(call, registry, run) for call in turn.calls))
     turn.messages += turn.protocol.write_results(turn.calls, results)
 
 
@@ -163,14 +137,13 @@ def finish(turn: Turn) -> str:
     memory, lines = turn.memory, [turn.messages[-1]["content"]]
     effects = {tool.name for tool in turn.tools if tool.side_effect} - memory.questions.keys()
     tried = [attempt for attempt in memory.since(turn.number) if attempt.name in effects]
-    ran = {attempt.name for attempt in tried if attempt.outcome in ("ok", "unknown", "repeat")}
+    ran = {attempt.name for attempt in tried if attempt.outcome in ("ok", "unknown")}
     if not_done := [attempt.name for attempt in tried if attempt.name not in ran]:
         lines.append(memory.phrase(NOT_DONE, *not_done))
     if unsure := [attempt.name for attempt in tried if attempt.outcome == "unknown"]:
         lines.append(memory.phrase(UNSURE, *unsure))
-    turn.messages[-1]["content"] = answer = "\n".join(
-        filter(None, [*lines, *memory.questions.values()])
-    )
+    answer = "\n".join(filter(None, [*lines, *memory.questions.values()]))
+    turn.messages[-1]["content"] = answer
     memory.answers.append(answer)
     return answer
 
@@ -182,11 +155,8 @@ async def run_turn(turn: Turn) -> str:
         if not turn.calls:
             return finish(turn)
         await run_calls(turn)
-        if (
-            turn.memory.questions
-            and all(call.problem for call in turn.calls)
-            and turn.memory.attempts[-1].outcome == "waiting"
-        ):
+        nothing_ran = all(call.problem for call in turn.calls)
+        if nothing_ran and turn.memory.questions and turn.memory.since(turn.number, "waiting"):
             turn.messages.append(spoken("", turn.messages))
             return finish(turn)
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from toolkit.errors import ToolError
 from toolkit.reference.calls import Json
 from toolkit.reference.registry import Tool
 
@@ -17,8 +18,8 @@ class Nudge:
 
 
 @dataclass
-class Hold:
-    """Why a call does not run now."""
+class Hold(ToolError):
+    """Raised by a check: why a call does not run now."""
 
     reason: str  # for the model, in place of a result
     outcome: str = "held"  # or "waiting" (it is still wanted), "repeat" or "bad arguments"
@@ -31,7 +32,7 @@ class Attempt:
     name: str
     arguments: Json
     turn: int  # from 0
-    outcome: str  # a hold's; or "ok", "failed", "refused" or "unknown" (it may have worked)
+    outcome: str = "unknown"  # it may have worked; or "ok", "failed", "refused", or a hold's
     result: str = ""
 
 

@@ -13,7 +13,7 @@ from toolkit.reference.protocols.tolerant import read_tolerantly
 from toolkit.reference.quirks import narrowed, reply_of
 from toolkit.reference.registry import ToolRegistry
 from toolkit.reference.scheduler.founding import Known
-from toolkit.reference.scheduler.state import Memory, Nudge
+from toolkit.reference.scheduler.state import Attempt, Hold, Memory, Nudge
 from toolkit.reference.settings import Settings
 
 
@@ -38,6 +38,21 @@ class Turn:
 
     def known(self) -> Known:
         return Known(self.memory.sources(), self.today, self.system)
+
+    def note(self, calls: list[Call], holds: list[Hold | None]) -> None:
+        """Remember a reply's holds. What was to be asked for these tools before is dropped."""
+        memory, trace = self.memory, self.settings.trace
+        for call in calls:
+            memory.questions.pop(call.name, None)
+        for call, hold in zip(calls, holds, strict=True):
+            if hold:
+                memory.attempts.append(
+                    Attempt(call.name, call.arguments, self.number, hold.outcome)
+                )
+                memory.questions |= {call.name: hold.question} if hold.question else {}
+                trace.note(
+                    "call", trace.now(), tool=call.name, outcome=hold.outcome, retries=0, source=""
+                )
 
     async def ask(self, nudge: Nudge | None = None) -> list[Message]:
         """Get a reply, and read its `calls`. Returns what would join the history, the reply last."""

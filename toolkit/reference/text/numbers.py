@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 UP_TO_19 = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen"""
@@ -19,7 +20,7 @@ NUMERAL = (
 
 
 def to_number(numeral: str) -> Decimal:
-    """The value of what NUMERAL matched."""
+    """The value of what NUMERAL matched, or of the word a."""
     parts = re.findall(r"-?[\d.]+|[a-z]+|\w", numeral.replace(",", ""))
     done, digits = list[Decimal](), Decimal(0)
     for part in parts:
@@ -30,12 +31,13 @@ def to_number(numeral: str) -> Decimal:
             ]
             digits = Decimal(0)
         else:
-            digits += Decimal(SMALL.get(part, part))
+            digits += Decimal(SMALL.get(part, 1 if part == "a" else part))
     if len(parts) > 2 and parts[-2] in "百千万":  # 一千二 is 1,200
         digits *= LARGE[parts[-2]] // 10
     return sum(done, digits) if done else digits
 
 
+@lru_cache
 def numbers_in(text: str) -> set[Decimal]:
     """Every number that stands by itself. The 17 of A17 does not."""
     return {to_number(numeral) for numeral in re.findall(NUMERAL, text.lower())}
