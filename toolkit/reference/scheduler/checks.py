@@ -100,7 +100,7 @@ async def check_order(call: Call, tool: Tool, turn: Turn) -> None:
         ahead = [other for other in turn.calls if other.name in [t.name for t in turn.reads]]
     else:
         ahead = [other for other in earlier_calls(call, turn) if other.name != call.name]
-    if not ahead:
+    if all(map(turn.has_run, ahead)):
         return
     if tool.side_effect:  # unless the user dictated every value, and set no condition
         conditional = bool(IF.search(turn.memory.request))

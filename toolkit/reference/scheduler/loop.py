@@ -72,10 +72,9 @@ async def nudged(nudge: Nudge, turn: Turn) -> list[Message]:
         return []
     before, added = turn.calls, await turn.ask(nudge)
     tools = {tool.name: tool for tool in nudge.tools}
-    done = [(a.name, a.arguments) for a in turn.memory.since(turn.number, "ok", "failed")]
     good = bool(turn.calls) == bool(tools)
     for call in turn.calls:
-        good = good and call.name in tools and (call.name, call.arguments) not in done
+        good = good and call.name in tools and not turn.has_run(call)
         if nudge.required:  # forced to call, a model may make up what to look for
             good = good and all_founded(call.arguments, tools[call.name], turn.known())
         good = good and not await first_hold(call, turn)

@@ -7,14 +7,11 @@ from toolkit.reference.registry import Tool
 from toolkit.reference.scheduler.checks import IF, is_met
 from toolkit.reference.scheduler.state import Nudge
 from toolkit.reference.scheduler.turn import Turn
-from toolkit.reference.text.dates import without_dates
-from toolkit.reference.text.numbers import numbers_in
 from toolkit.reference.traits import words
 
 STILL_DUE = "{} has not run yet. If my request needs it, call it now. Reply with only the call."
 GO_ON = "The condition is met. Now make the call that I asked for."
 CALL_NOW = "Call the {} tool now. Reply with only the call."
-CHECK_FIGURE = 'Your draft was: "{}"\nIf a tool can give {}, call it. If not, say "none".'
 NO_ANSWER = re.compile(r"""\s*(?:\Z|<tools>|\{\s*"name":\s*"\w+",\s*"arguments")""")
 
 
@@ -43,10 +40,6 @@ async def review_missed(answer: str, turn: Turn) -> Nudge | None:
     ran = [attempt.name for attempt in turn.memory.since(turn.number)]
     for name in missed_reads(turn.memory.said[-1], ran, turn.offered):
         return Nudge(CALL_NOW.format(name), [turn.registry.get(name)])
-    figures = re.findall(r"\d[\d,.]*\d", without_dates(answer))
-    new = [figure for figure in figures if numbers_in(figure) - turn.known().numbers]
-    if new and turn.reads and not NO_ANSWER.match(answer):
-        return Nudge(CHECK_FIGURE.format(answer, new[-1]), turn.reads)
     return None
 
 

@@ -39,6 +39,10 @@ class Turn:
     def known(self) -> Known:
         return Known(self.memory.sources(), self.today, self.system)
 
+    def has_run(self, call: Call) -> bool:
+        done = self.memory.since(self.number, "ok", "failed")
+        return any((a.name, a.arguments) == (call.name, call.arguments) for a in done)
+
     def note(self, calls: list[Call], holds: list[Hold | None]) -> None:
         """Remember a reply's holds. What was to be asked for these tools before is dropped."""
         memory, trace = self.memory, self.settings.trace
