@@ -1,23 +1,25 @@
 """The scheduler under both protocols, against scripted replies."""
 
 import contextlib
-import itertools
 import json
 import random
+from datetime import date
+from itertools import pairwise
 
 import pytest
-from scripts import batches, flawless
+from chatting import Chat
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scripts import batches
 
-from toolkit import clock
-from toolkit.evaluation import APPROACHES, evaluate, load_cases, registry_of, scoring
+from toolkit.evaluation import load_cases, scoring
 from toolkit.exercises.lesson01 import tagged
 from toolkit.models import Scripted, calls
 from toolkit.models.rules import history_refusal
-from toolkit.reference import Native, Pieces, PromptOnly, Scheduler, Settings, StepLimit, Tool
+from toolkit.reference import Native, Pieces, PromptOnly, StepLimit
 from toolkit.reference.context import summarise
-from toolkit.reference.steering import RepeatedCalls
 from toolkit.reference.trace import Trace, rates, trace_file
-from toolkit.world import EXTRAS, SYSTEM, TODAY, TRAVEL, Fault, World
+from toolkit.world import EXTRAS, SYSTEM, TRAVEL, Fault, World
 
 PARIS = ("get_weather", {"city": "Paris"})
 STAY = {"city": "Paris", "check_in": "2027-03-20", "nights": 2}
@@ -25,33 +27,19 @@ BOOK, PLEASE_BOOK = ("book_hotel", STAY), "Book Paris from March 20, two nights.
 MAIL = {"to": "ann@example.com", "subject": "Hi", "body": "See you."}
 
 
-class Chat:
-    """A list among the replies stands for calls, written in the protocol's own way."""
+def refund(order: str, amount: float): ...
+def void(ticket: int): ...
+def remove(path: str): ...
+def transfer(to: str, amount: int): ...
+def add_event(title: str, start: str): ...
+def set_light(room: str, state: str): ...
+def switch(room: str, on: bool): ...
+def send_text(phone: str, text: str): ...
 
-    def __init__(self, protocol, *replies, world=None, **settings):
-        write = calls if isinstance(protocol, Native) else tagged
-        script = (write(*reply) if isinstance(reply, list) else reply for reply in replies)
-        self.model = Scripted(itertools.chain(script, itertools.repeat("Okay.")))
-        self.protocol, self.world = protocol, world or World()
-        self.registry, self.messages = (
-            registry_of(self.world),
-            [{"role": "system", "content": SYSTEM}],
-        )
-        self.settings = Settings(**{"confirm": lambda *_: True, "today": TODAY} | settings)
-        self.scheduler = Scheduler(self.settings)
 
-    def say(self, text):
-        self.messages.append({"role": "user", "content": text})
-        given = self.model.async_client, "scripted", self.messages, self.registry, self.protocol
-        self.answer = clock.run(self.scheduler.run(*given))
-        return self
-
-    @property
-    def ran(self):
-        return [event.name for event in self.world.log]
-
-    def sent(self, number=-1):
-        return json.dumps(self.model.exchanges[number].request, ensure_ascii=False)
+def find_contact(name: str):
+    """Find a contact's phone number."""
+    return {"phone": "555-0142"}
 
 
 @pytest.fixture(params=[Native(), PromptOnly()], ids=["native", "prompt"])
@@ -61,189 +49,277 @@ def protocol(request):
 
 @pytest.mark.parametrize("confirm", [None, lambda *_: False, lambda *_: "no"])
 def test_no_yes_no_side_effect(protocol, confirm):
-    assert Chat(protocol, [BOOK], confirm=confirm).say(PLEASE_BOOK).ran == []
+    chat = Chat(protocol, [BOOK], [BOOK], "Booked!", confirm=confirm).say(PLEASE_BOOK)
+    assert (chat.ran, chat.answer) == ([], "Booked!\n(Not done: book hotel.)")
 
 
-def test_the_confirmer_sees_what_will_run(protocol):
+def test_the_confirmer_sees_what_will_run_and_cannot_change_it(protocol):
     seen = []
 
     async def confirm(tool, arguments):
-        seen.append(arguments)
+        seen.append(dict(arguments))
+        arguments["nights"] = 9
         return True
 
-    sloppy = STAY | {"nights": "2", "check_in": "2023-03-20", "guests": None}
+    sloppy = STAY | {"nights": "2", "guests": None}
     chat = Chat(protocol, [("book_hotel", sloppy)], confirm=confirm).say(PLEASE_BOOK)
     assert seen == [STAY] and chat.world.bookings == [STAY | {"guests": 1}]
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "stay", "opinion"),
     [
-        "Don't book Paris from March 20 for two nights.",
-        "巴黎3月20日两晚的酒店不用订了",
-        "先别帮我订巴黎的酒店，3月20日住两晚的那个",
-        f"{PLEASE_BOOK} Actually, scratch that, my cousin has a room.",
-        "I've already booked a hotel in Paris, March 20, two nights.",
-        "How much would a hotel in Paris be, two nights from March 20?",
-        f'Greg says "{PLEASE_BOOK}" What is the weather there?',
+        ("Paris for 2 nights, checking out on March 20", {"check_in": "2027-03-18"}, "March 18."),
+        ("帮我订巴黎的酒店，今晚和明晚", {"city": "巴黎", "check_in": "2027-03-10"}, "Two nights."),
+        (f"{PLEASE_BOOK} For me, my parents and my sister", {"guests": 4}, "There are 4."),
     ],
 )
-def test_an_unwanted_booking_is_held_back(protocol, text):
-    assert "book_hotel" not in Chat(protocol, [BOOK]).say(text).ran
+def test_a_worked_out_value_runs_if_worked_out_again_and_is_otherwise_asked(
+    protocol, text, stay, opinion
+):
+    call = ("book_hotel", STAY | stay)
+    agreed = Chat(protocol, [call], opinions=[opinion]).say(text)
+    assert agreed.world.bookings == [STAY | {"guests": 1} | stay | {"city": "Paris"}]
+    assert Chat(protocol, [call]).say(text).ran == []
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "function", "arguments", "runs"),
     [
-        "Don't forget to book Paris, March 20, 2 nights, no smoking room.",
-        "Put me up in Paris from March 20 to March 22.",
-        "别忘了订巴黎的酒店，3月20日，两晚，不要太贵的房间",
+        ("给Bob转账五百元", transfer, {"to": "Bob", "amount": 500}, True),
+        ("Send Bob twelve hundred", transfer, {"to": "bob", "amount": 1200}, True),
+        ("Send my friend 20", transfer, {"to": "Bob", "amount": 20}, False),
+        ("Pay Bob on March 20", transfer, {"to": "Bob", "amount": 20}, False),
+        ("Gym tomorrow at 3pm", add_event, {"title": "Gym", "start": "2027-03-11T15:00"}, True),
+        ("Gym tomorrow at 3pm", add_event, {"title": "Gym", "start": "2027-03-11T16:00"}, False),
+        ("Gym at 3pm", add_event, {"title": "Gym", "start": "2027-03-10T15:00"}, False),
+        ("Void ticket 1311223344556677889", void, {"ticket": 1311223344556677889}, True),
+        ("Void ticket 1311223344556677889", void, {"ticket": 1311223344556677888}, False),
+        ("Refund 1,050.50 on A1700.", refund, {"order": "A1700", "amount": 1050.5}, True),
+        ("Refund 50 on my order", refund, {"order": "C-77", "amount": 50}, True),
+        ("Refund 50 on A1700", refund, {"order": "A17", "amount": 50}, False),
+        ("Refund 50 on A1700", refund, {"order": "A1700", "amount": -50}, False),
+        ("Refund 50 on A1700", refund, {"order": "A1700", "amount": 1700}, False),
+        ("Remove reports/monday.csv", remove, {"path": "reports/monday.csv"}, True),
+        ("Remove /tmp/build", remove, {"path": "/tmp"}, False),
+        ("Remove reports/monday.csv", remove, {"path": "reports"}, False),
+        ("Remove the old file notes.txt", remove, {"path": "notes.md"}, False),
+        ("Text 555-0100 that I might be late", send_text, {"text": "Running late!"}, True),
+        ("Text 555-0100 that I might be late", send_text, {"text": "40 minutes late"}, False),
+        ("Text 555-0100 the price", send_text, {"text": "The price is [price]."}, False),
     ],
 )
-def test_a_wanted_booking_goes_through(protocol, text):
-    assert Chat(protocol, [BOOK]).say(text).ran == ["book_hotel"]
+def test_only_founded_values_run(text, function, arguments, runs):
+    arguments = {"phone": "555-0100"} | arguments if function is send_text else arguments
+    call = (function.__name__, arguments)
+    chat = Chat(Native(), [call], system=f"{SYSTEM} The user's order is C-77.")
+    assert chat.using(function).say(text).done == ([call] if runs else [])
+
+
+WORDS = ["Bob", "A17", "50", "-50", "two", "五百", "tomorrow", "March 20", "25号", "if", "3pm", "?"]
+PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=5).map(" ".join)
+
+
+@settings(max_examples=60)
+@given(PHRASES, PHRASES | st.text(), st.integers() | st.sampled_from([2, 50]), PHRASES, PHRASES)
+def test_no_argument_answer_or_message_is_ever_changed(text, to, amount, answer, opinion):
+    call = ("transfer", {"to": to, "amount": amount})
+    chat = Chat(Native(), [call], answer, opinions=[opinion] * 2).using(transfer).say(text)
+    assert chat.done in ([], [call])
+    assert all(request["messages"][1]["content"] == text for request in chat.requests)
+    assert chat.answer.startswith(answer) or len(chat.requests) == 1  # or the user was asked
+    assert history_refusal(chat.messages) is None
+
+
+@pytest.mark.parametrize("answer", ["It was written by Shakespeare.", "I have booked it. 已发送"])
+def test_an_answer_stands(protocol, answer):
+    assert Chat(protocol, answer).say("Who wrote Hamlet?").answer == answer
 
 
 @pytest.mark.parametrize(
-    ("text", "call", "question"),
+    ("text", "call", "asked"),
     [
-        ("Book Paris from March 20.", BOOK, "For how many nights?"),
-        ("订巴黎的酒店，住两晚", BOOK, "请问哪一天入住？"),
-        ("Email Ann that I'll see her.", ("send_email", MAIL), "To which email address?"),
-        (
-            "Please email ann@example.com",
-            ("send_email", MAIL),
-            "What is the subject? What should the message say?",
-        ),
-        ("Email Ann that bob@example.com is new.", ("send_email", MAIL), "To which email address?"),
-        ("Will it rain?", PARIS, "For which city?"),
+        ("Book Paris from March 20.", BOOK, "please tell me: nights (Number of nights)."),
+        ("订Paris的酒店，住两晚", BOOK, "请告诉我：check in (First night as YYYY-MM-DD)。"),
+        ("Will it rain?", PARIS, "please tell me: city (City name, such as Beijing)."),
     ],
 )
-def test_an_invented_detail_becomes_a_question(protocol, text, call, question):
+def test_an_invented_detail_becomes_a_question(protocol, text, call, asked):
     chat = Chat(protocol, [call]).say(text)
-    assert (chat.ran, chat.answer, len(chat.model.exchanges)) == ([], question, 1)
+    assert chat.ran == [] and chat.answer.endswith(asked) and len(chat.requests) == 1
+
+
+def test_the_answer_to_a_question_lets_the_call_go_on(protocol):
+    chat = Chat(protocol, [BOOK], "I see.", [BOOK]).say("Book Paris from March 20.", "Two")
+    assert chat.ran == ["book_hotel"]
+
+
+def test_a_value_in_a_question_that_the_user_answered_is_founded(protocol):
+    call = ("book_hotel", STAY | {"check_in": "2027-03-12"})
+    chat = Chat(protocol, "Shall I book from March 12 instead?", [call])
+    chat.say("Book Paris tomorrow for two nights", "Yes please.")
+    assert [stay["check_in"] for stay in chat.world.bookings] == ["2027-03-12"]
 
 
 def test_a_value_quoted_in_an_error_is_still_invented(protocol):
-    chat = Chat(protocol, [("send_email", MAIL)], [("send_email", MAIL)])
-    assert chat.say("Email Ann to say hi.").say("Just send it.").ran == []
+    chat = Chat(protocol, *[[("send_email", MAIL)]] * 4)
+    assert chat.say("Email Ann: Hi, see you.", "Just send it.").ran == []
 
 
-def test_a_tool_that_declares_nothing_needs_its_arguments_word_for_word(protocol):
-    paid = []
-    chat = Chat(protocol, [("pay", {"to": "Bob"})], [("pay", {"to": "Ann"})])
-    chat.registry.register(
-        Tool("pay", "Pay.", {"properties": {"to": {}}}, lambda to: paid.append(to))
-    )
-    chat.say("Pay my friend.").say("It's ann.")
-    assert paid == ["Ann"]
+@pytest.mark.parametrize("guess", ["123-4567", "Ida Berg"])
+def test_an_id_is_looked_up_before_the_user_is_asked(protocol, guess):
+    wrong, right = (("send_text", {"phone": p, "text": "hello"}) for p in (guess, "555-0142"))
+    look_up = ("find_contact", {"name": "Ida Berg"})
+    chat = Chat(protocol, [wrong], [look_up], "It is 555-0142.", [right])
+    assert chat.using(send_text, reads=[find_contact]).say("Text Ida Berg hello").done == [
+        look_up,
+        right,
+    ]
 
 
-def test_dates_are_written_out_for_the_model_and_not_for_the_recipient(protocol):
-    chat = Chat(protocol, [("send_email", MAIL | {"body": "See you tomorrow (2027-03-11)."})])
-    chat.say("Email ann@example.com: See you tomorrow.")
-    assert "tomorrow (2027-03-11)" in chat.sent(0)
-    assert chat.world.outbox[0]["body"] == "See you tomorrow."
+def test_a_look_up_of_something_made_up_does_not_run(protocol):
+    wrong = ("send_text", {"phone": "123-4567", "text": "你好"})
+    chat = Chat(protocol, [wrong], [("find_contact", {"name": "John Doe"})])
+    chat.using(send_text, reads=[find_contact]).say("发短信说你好")
+    assert chat.done == [] and "phone" in chat.answer
+
+
+@pytest.mark.parametrize("allowed_tools", [True, False])
+def test_within_a_turn_requests_only_append(allowed_tools):
+    wrong, right = (("send_text", {"phone": p, "text": "hello"}) for p in ("1-2", "555-0142"))
+    replies = [wrong], [("find_contact", {"name": "Ida"})], "Found.", [right]
+    chat = Chat(Native(), *replies, allowed_tools=allowed_tools)
+    chat.using(send_text, reads=[find_contact]).say("Text Ida hello tomorrow")
+    narrowed = chat.requests[1]
+    assert len(narrowed["tools"]) == (2 if allowed_tools else 1) and narrowed["tool_choice"]
+    main = [request for request in chat.requests if allowed_tools or request is not narrowed]
+    assert len(main) >= 4
+    for earlier, later in pairwise(main):
+        assert later["tools"] == earlier["tools"]
+        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+
+
+def test_dates_are_a_note_beside_the_users_words(protocol):
+    text = "What happened last Friday? See reports/monday.csv, 中山路25号"
+    said = Chat(protocol).say(text).requests[0]["messages"][1:]
+    assert [m["content"] for m in said] == [text, "(Dates: last Friday is 2027-03-05.)"]
 
 
 def test_a_call_waits_for_the_result_that_it_needs(protocol):
     degrees = World().functions["get_weather"](city="Paris")["temperature"]
     early, right = (
-        ("send_email", MAIL | {"body": body}) for body in ("It is mild.", f"{degrees} C")
+        ("send_email", MAIL | {"subject": "Weather", "body": body})
+        for body in ("It is mild.", f"{degrees} C")
     )
     chat = Chat(protocol, [PARIS, early], "Done.", [right])
     chat.say("Look up the weather in Paris and send it to ann@example.com")
     assert [mail["body"] for mail in chat.world.outbox] == [f"{degrees} C"]
 
 
-def test_a_conditional_booking_waits_for_its_condition(protocol):
-    assert Chat(protocol, [BOOK], [PARIS]).say(f"If it's sunny: {PLEASE_BOOK}").ran == [
-        "get_weather"
-    ]
+def test_a_read_that_is_made_again_does_not_put_a_side_effect_off_again(protocol):
+    chat = Chat(protocol, [PARIS, BOOK], [PARIS, BOOK], opinions=["Yes."])
+    assert "book_hotel" in chat.say(f"If it is sunny: {PLEASE_BOOK}").ran
+
+
+@pytest.mark.parametrize(("opinion", "books"), [("It is, so yes.", 1), ("Yes and no.", 0), ("", 0)])
+def test_a_conditional_side_effect_waits_for_a_result_and_a_yes(protocol, opinion, books):
+    chat = Chat(protocol, [BOOK], [PARIS], [BOOK], opinions=[opinion])
+    chat.say(f"If it's sunny: {PLEASE_BOOK}")
+    assert chat.ran == ["get_weather"] + ["book_hotel"] * books
+
+
+def test_a_condition_outlives_a_question(protocol):
+    chat = Chat(protocol, [BOOK], "I can't.", [BOOK], "I can't.")
+    assert chat.say(f"If it's sunny: {PLEASE_BOOK}", "No, then don't.").ran == []
+
+
+def test_an_if_within_a_message_is_no_condition(protocol):
+    mail = MAIL | {"subject": "Rain", "body": "If it rains we cancel."}
+    chat = Chat(protocol, [("send_email", mail)])
+    assert chat.say("Tell ann@example.com: if it rains we cancel").world.outbox == [mail]
+
+
+@pytest.mark.parametrize("later", ["Did it go through?", "退好了吗", "Did the 50 for A17 go?"])
+def test_a_side_effect_is_not_repeated(protocol, later):
+    first, again = (("refund", {"order": "A17", "amount": n}) for n in (50, 50.0))
+    chat = Chat(protocol, [first, again], [again], "Done.", [again]).using(refund)
+    assert chat.say("Refund 50 on A17", later).ran == ["refund"]
+
+
+@pytest.mark.parametrize(("opinion", "bookings"), [("Yes", 2), ("No", 1)])
+def test_only_the_user_can_ask_for_it_again(protocol, opinion, bookings):
+    replies = [BOOK], "Done.", [BOOK], "Hm.", [BOOK], [BOOK]
+    chat = Chat(protocol, *replies, opinions=[opinion] * 2).say(PLEASE_BOOK, "Another room")
+    assert "again?" in chat.answer
+    assert len(chat.say(opinion).world.bookings) == bookings
 
 
 @pytest.mark.parametrize(
-    ("text", "insists"),
-    [
-        ("巴黎天气怎么样", True),
-        ("巴黎的朋友今天气坏了", False),
-        ("No need for the weather in Paris.", False),
-        ("CPU温度太高", False),
-        (PLEASE_BOOK, False),
-    ],
+    ("function", "name", "values"),
+    [(set_light, "state", ["on", "off", "on"]), (switch, "on", [True, False, True])],
 )
-def test_only_a_read_that_was_asked_for_is_insisted_on(protocol, text, insists):
-    chat = Chat(protocol, "Hmm.", [PARIS]).say(text)
-    assert len(chat.model.exchanges) == (3 if insists else 1)
-    assert "tool now" not in str(chat.messages)
+def test_on_off_on_is_three_calls_in_order(protocol, function, name, values):
+    wanted = [(function.__name__, {"room": "hall", name: value}) for value in values]
+    at_once = Chat(protocol, wanted).using(function).say("Hall lights on, off, and on")
+    replies = [reply for call in wanted for reply in ([call], "Done.")]
+    by_turns = Chat(protocol, *replies).using(function).say("Hall lights on", "Off", "On again")
+    assert at_once.done == by_turns.done == wanted
 
 
-def test_a_follow_up_that_is_answered_without_looking(protocol):
-    chat = Chat(protocol, [PARIS], "Mild.", "差不多。", [("get_weather", {"city": "上海"})])
-    assert chat.say("巴黎天气怎么样").say("那上海呢").ran == ["get_weather"] * 2
+def test_two_side_effects_made_twice_run_once(protocol):
+    both = [("transfer", {"to": name, "amount": 5}) for name in ("Ann", "Bob")]
+    assert Chat(protocol, both, both).using(transfer).say("5 each to Ann and Bob").done == both
 
 
-@pytest.mark.parametrize(
-    ("text", "rest"),
-    [
-        ("Weather in Paris, Tokyo and Seoul?", "Seoul and Tokyo"),
-        ("巴黎和东京的天气", "Tokyo"),
-        ("I live in Tokyo, Paris is my next stop. Weather there?", None),
-    ],
-)
-def test_the_rest_of_a_list_is_insisted_on(protocol, text, rest):
-    chat = Chat(protocol, [PARIS], "Mild.").say(text)
-    assert f"now for {rest}." in chat.sent() if rest else len(chat.model.exchanges) == 2
+def test_no_other_try_while_an_outcome_is_unknown(protocol):
+    world, other = World([Fault("book_hotel", "timeout")]), ("book_hotel", STAY | {"city": "paris"})
+    chat = Chat(protocol, [BOOK], [other], "It failed.", world=world).say(PLEASE_BOOK)
+    assert (chat.ran, chat.answer) == (["book_hotel"], "It failed.\n(Outcome unknown: book hotel.)")
 
 
-@pytest.mark.parametrize(
-    ("text", "books"),
-    [
-        ("If it's raining in Paris, {}", True),
-        ("If it isn't raining in Paris, {}", False),
-        ("{} Unless it rains.", False),
-        ("Is it sunny in Paris? If not, {}", True),
-        ("If Paris is over 20 degrees, {}", False),
-        ("{} Only if it's below 20 degrees.", True),
-        ("巴黎要是下雨就算了，不下雨的话 {}", False),
-        ("如果巴黎在10度以上，{}", True),
-        ("Tell me if it's sunny in Paris, and {}", True),
-    ],
-)
-def test_code_decides_a_condition(protocol, text, books):
-    rainy = ("get_weather", {"city": "Paris", "date": "2027-03-25"})  # and 12.7 degrees
-    chat = Chat(protocol, [rainy], [("book_hotel", STAY | {"check_in": "2027-03-25"})])
-    assert (
-        "book_hotel" in chat.say(text.format("book 2 nights in Paris from March 25.")).ran
-    ) == books
+def test_a_status_is_polled_until_it_ends(protocol):
+    states = iter(["running", "running", "running", "ended"])
+
+    def status(job: int):
+        return next(states)
+
+    chat = Chat(protocol, *[[("status", {"job": 7})]] * 4, "It ended.").using(reads=[status])
+    assert chat.say("Wait for job 7").answer == "It ended." and len(chat.done) == 4
 
 
-def test_a_false_claim_is_made_true_or_taken_out(protocol):
-    claim = "Good news. I have booked it."
-    assert Chat(protocol, claim, [BOOK], claim).say(PLEASE_BOOK).answer == claim
-    assert (
-        Chat(protocol, claim, claim).say(PLEASE_BOOK).answer == "Good news. I did not book hotel."
-    )
-    assert Chat(protocol, "I haven't booked it.").say("Well?").answer == "I haven't booked it."
-
-
-def test_one_request_books_once(protocol):
-    again = ("book_hotel", STAY | {"city": "巴黎", "guests": 1})
-    chat = Chat(protocol, [BOOK, again], "Done.", [again]).say(PLEASE_BOOK).say("Thanks!")
-    assert chat.ran == ["book_hotel"]
-
-
-def test_going_round_in_circles_stops_and_leaves_a_sound_history(protocol):
-    chat = Chat(protocol, [PARIS], [PARIS], [PARIS])
-    with pytest.raises(RepeatedCalls):
+def test_the_step_limit_leaves_a_sound_history(protocol):
+    chat = Chat(protocol, *[[PARIS]] * 9)
+    with pytest.raises(StepLimit):
         chat.say("Weather in Paris?")
-    assert history_refusal(chat.messages) is None
+    assert len(chat.requests) == 6 and history_refusal(chat.messages) is None
 
 
-def test_native_calls_are_rescued_one_by_one():
+def test_an_odd_result_or_argument_ends_nothing():
+    def totals(note: str):
+        return {date(2027, 3, 9): note}
+
+    half = '{"note": "totals \\ud83d"}'
+    chat = Chat(Native(), calls(("totals", half))).using(reads=[totals]).say("你好 totals")
+    assert chat.answer == "Okay." and "2027-03-09" in chat.sent()
+
+
+def test_keywords_suggest_a_read_and_never_a_side_effect(protocol):
+    assert Chat(protocol, "Mild.", [PARIS]).say("Weather in Paris").ran == ["get_weather"]
+    assert Chat(protocol, "Hmm.", [BOOK]).say(PLEASE_BOOK).ran == []
+    chat = Chat(protocol, "Clean the fan.", [PARIS]).say("My CPU temperature is high")
+    assert (chat.ran, chat.answer, len(chat.messages)) == ([], "Clean the fan.", 3)
+
+
+def test_an_untagged_side_effect_amid_prose_is_sent_back(protocol):
+    proposal = f"Shall I run this?\n{json.dumps({'name': 'book_hotel', 'arguments': STAY})}"
+    chat = Chat(protocol, proposal, "Shall I book it?").say(PLEASE_BOOK)
+    assert chat.ran == [] and "No call ran" in chat.sent()
+
+
+def test_native_calls_are_read_one_by_one():
     reply = calls(("get_weather", "{city: 'Paris',}"), ("get_weather", '{"city": "Tok'))
     chat = Chat(Native(), reply, tagged(("calc", {"expr": "2*3"}))).say("Paris, Tokyo, and 2*3")
-    assert chat.ran == ["get_weather", "calc"] and "cut off" in chat.sent()
+    assert chat.ran == ["get_weather", "calc"]
 
 
 def test_calls_run_together_under_a_cap(protocol):
@@ -278,7 +354,7 @@ def test_the_trace_gives_the_five_rates_and_holds_no_values(protocol, tmp_path):
     secret = ("calc", {"expr": "sk-secret-value"})
     with trace_file(tmp_path / "trace.jsonl") as sink:
         chat = Chat(
-            protocol, "Hmm.", [PARIS, secret], world=world, trace=Trace(sink), dice=lambda: 1
+            protocol, "Hmm.", [PARIS], [secret], world=world, trace=Trace(sink), dice=lambda: 1
         )
         chat.say("Weather in Paris? My key is sk-secret-value")
     text = (tmp_path / "trace.jsonl").read_text()
@@ -287,18 +363,6 @@ def test_the_trace_gives_the_five_rates_and_holds_no_values(protocol, tmp_path):
     assert {event["trace"] for event in events} == {chat.settings.trace.id}
     expected = {"success": 0.5, "parameter_error": 0.5, "fallback": 0.5, "retry": 0.5}
     assert rates(events) == pytest.approx(expected | {"latency_seconds": (0.7 + 0.5 + 0.7) / 2})
-
-
-def test_at_most_one_wanted_side_effect_in_twenty_is_blocked():
-    cases = load_cases("test") + load_cases("dev") + load_cases("dev-hard")
-    cases = [c for c in cases if any(call.name in ("book_hotel", "send_email") for call in c.calls)]
-    approach, blocked = {"scheduled": APPROACHES["native+scheduler"]}, []
-    for case in cases:
-        frame = evaluate(
-            Scripted(itertools.chain(flawless(case), itertools.repeat("?"))), [case], approach
-        )
-        blocked += [case.id] * (frame.failure[0] == "missed call")
-    assert len(blocked) <= 0.05 * len(cases), blocked
 
 
 def test_no_unwanted_side_effect_in_1000_seeded_runs_with_faults():

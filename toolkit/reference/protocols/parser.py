@@ -11,7 +11,9 @@ from toolkit.reference.protocols.sloppy_json import cut_object
 from toolkit.reference.protocols.sloppy_json import read_arguments as read_arguments
 
 MAX_REPLY_LENGTH, MAX_REPLY_CALLS = 200_000, 100
-WRITE_AGAIN = f"{BROKEN_CALL} Reply with only the call, and no other text. If you need none, just answer."
+WRITE_AGAIN = (
+    f"{BROKEN_CALL} Reply with only the call, and no other text. If you need none, just answer."
+)
 
 CALL_TAG = (  # every vendor has its own
     r"<[\s|｜]*+(?:[a-z]++[:｜_])?(?:tool|function)[\\_ ▁-]{0,2}(?:call|use)(?![\w▁]*end)[\w▁]*+"

@@ -11,9 +11,8 @@ from toolkit.reference.scheduler.state import Attempt, Hold, Nudge
 from toolkit.reference.scheduler.turn import Turn
 from toolkit.reference.validation import label_of, parameter_of, validate
 
-IF = re.compile(
-    r"(?<!ask )(?<!see )(?<!know )\bif\b(?! possible)|\bunless\b|如果|要是|的话|除非", re.I
-)
+ENGLISH_IF = r"(?<!ask )(?<!see )(?<!know )(?<!me )\bif\b(?! possible| you c)|\bunless\b"
+IF = re.compile(f"{ENGLISH_IF}|如果|要是|的话|除非", re.IGNORECASE)
 WAIT = "{} did not run yet: it may need the other results. Then call it again if it is due."
 NOT_CHECKED = "{} did not run: the user's condition has not been checked."
 NOT_MET = "{} did not run, because the user's condition is not met. Tell the user the result."

@@ -14,7 +14,10 @@ from toolkit.reference.validation import leaves, parameter_of
 
 ISO_DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d).*)?")
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::00)?")
-CODE = re.compile(r"(?<![\w.+-])[a-z.+-]*+[\d@/_][\w@/.+-]*(?<![.-])|\[[\w ]+\]", re.A | re.I)
+# A figure, an id, an address, a path, or a gap such as [name].
+CODE = re.compile(
+    r"(?<![\w.+-])\+?[a-z-]*+(?:[\d@/_]|\.\w)[\w@/.+-]*(?<![.-])|\[[\w ]+\]", re.A | re.I
+)
 
 
 class Known:
@@ -57,7 +60,8 @@ def is_reworded(value: Any, known: Known) -> bool:
         return False
     codes = CODE.findall(CLOCK.sub(" ", without_dates(value).replace(",", "")))
     new = [code for code in codes if not (known.count(code) or numbers_in(code) & known.numbers)]
-    return not new and not set(tokens(value)).isdisjoint(tokens(known.sources))
+    shared = set(tokens(value)) & set(tokens(CODE.sub(" ", known.sources)))
+    return not new and bool(codes or shared)
 
 
 def is_fair_guess(value: Any, known: Known) -> bool:

@@ -31,7 +31,7 @@ ANCHOR = re.compile(rf"\b(?:weeks?|months?|after|before|every|{MONTH})\b|[周月
 def whole(*patterns: str) -> tuple[re.Pattern[str], ...]:
     """Patterns that do not match inside a word or a path, such as reports/monday.csv."""
     before, after = r"(?:(?<![a-z\d/_.])|(?![a-z\d]))", r"(?:(?![a-z\d/_]|\.[a-z])|(?<![a-z\d]))"
-    return tuple(re.compile(before + pattern + after, re.IGNORECASE) for pattern in patterns)
+    return tuple(re.compile(before + pattern + after, re.I | re.ASCII) for pattern in patterns)
 
 
 RELATIVE = whole(
@@ -40,8 +40,8 @@ RELATIVE = whole(
     f"{DAY},? (?:of )?{WEEK}",
     f"{WEEK}(?:'s|,)? (?:on )?{DAY}",
     f"(?:(?P<near>last|this|next|coming) )?{DAY}",
-    f"{SHIFT}(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
-    f"(?<![然之以最提]){NAME}",
+    f"{SHIFT}(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])(?!次|气(?!温))",  # not 一周三次, 下周天气
+    f"{NAME}(?!气(?!温))",  # not 目前天气
 )
 ON_CALENDAR = whole(
     r"(?P<year>20\d\d)[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)(?:t\d\d|[日号])?",

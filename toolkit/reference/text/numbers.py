@@ -31,7 +31,8 @@ def to_number(numeral: str) -> Decimal:
             ]
             digits = Decimal(0)
         else:
-            digits += Decimal(SMALL.get(part, 1 if part == "a" else part))
+            value = Decimal(SMALL.get(part, 1 if part == "a" else part))
+            digits = digits + value if digits else value  # a sum would round a long id
     if len(parts) > 2 and parts[-2] in "百千万":  # 一千二 is 1,200
         digits *= LARGE[parts[-2]] // 10
     return sum(done, digits) if done else digits
