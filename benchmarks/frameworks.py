@@ -6,6 +6,7 @@ an invitation to try again. The tool specs are the course's own, word for word.
 """
 
 import dataclasses
+import json
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -17,22 +18,22 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 from toolkit.errors import RateLimited, ToolError
 from toolkit.evaluation.approaches import Approach, Loop
-from toolkit.reference import Native, StepLimit, Tool, ToolRegistry, dates
+from toolkit.reference import Native, StepLimit, Tool, ToolRegistry
 from toolkit.reference.calls import Message, error_text, result_text
 from toolkit.reference.execution import invoke_with_retries
 from toolkit.reference.native import parse_arguments
-from toolkit.world import SYSTEM, TODAY
 
-MAX_REQUESTS = 6  # as for the scheduler
 Ask = Callable[[str, list[Any]], Awaitable[tuple[str, list[Any]]]]  # -> the answer, the history
-Build = Callable[[AsyncOpenAI, str, ToolRegistry], Ask]
+Build = Callable[[AsyncOpenAI, str, ToolRegistry, str, int], Ask]
 
 
 def once(tool: Tool, arguments: dict[str, Any]) -> Awaitable[Any]:
     return invoke_with_retries(tool, arguments, tool.traits.timeout, retries=0)
 
 
-def with_pydantic_ai(client: AsyncOpenAI, model: str, registry: ToolRegistry) -> Ask:
+def with_pydantic_ai(
+    client: AsyncOpenAI, model: str, registry: ToolRegistry, system: str, max_steps: int
+) -> Ask:
     def wrap(tool: Tool) -> pydantic_ai.Tool[None]:
         async def function(**arguments: Any) -> str:
             try:
@@ -40,7 +41,8 @@ def with_pydantic_ai(client: AsyncOpenAI, model: str, registry: ToolRegistry) ->
             except (ToolError, TimeoutError, ConnectionError) as error:
                 if tool.side_effect and not isinstance(error, ToolError | RateLimited):
                     return error_text(error)
-                raise pydantic_ai.ModelRetry(error_text(error)) from error
+                reason = json.loads(error_text(error))["error"]  # it adds that wrapper itself
+                raise pydantic_ai.ModelRetry(reason) from error
 
         return pydantic_ai.Tool.from_schema(
             function, tool.name, tool.description, tool.parameters, strict=False
@@ -48,11 +50,11 @@ def with_pydantic_ai(client: AsyncOpenAI, model: str, registry: ToolRegistry) ->
 
     agent = pydantic_ai.Agent(
         OpenAIChatModel(model, provider=OpenAIProvider(openai_client=client)),
-        instructions=SYSTEM,
+        instructions=system,
         tools=[wrap(tool) for tool in registry.tools.values()],
-        retries=MAX_REQUESTS,
+        retries=max_steps,
     )
-    limits = pydantic_ai.UsageLimits(request_limit=MAX_REQUESTS)
+    limits = pydantic_ai.UsageLimits(request_limit=max_steps)
 
     async def ask(question: str, history: list[Any]) -> tuple[str, list[Any]]:
         try:
@@ -64,7 +66,9 @@ def with_pydantic_ai(client: AsyncOpenAI, model: str, registry: ToolRegistry) ->
     return ask
 
 
-def with_openai_agents(client: AsyncOpenAI, model: str, registry: ToolRegistry) -> Ask:
+def with_openai_agents(
+    client: AsyncOpenAI, model: str, registry: ToolRegistry, system: str, max_steps: int
+) -> Ask:
     def wrap(tool: Tool) -> agents.FunctionTool:
         async def function(context: object, arguments: str) -> str:
             try:
@@ -79,7 +83,7 @@ def with_openai_agents(client: AsyncOpenAI, model: str, registry: ToolRegistry) 
     agents.set_tracing_disabled(True)  # or it would send each run to OpenAI
     agent = agents.Agent(
         name="assistant",
-        instructions=SYSTEM,
+        instructions=system,
         model=agents.OpenAIChatCompletionsModel(model, client),
         tools=[wrap(tool) for tool in registry.tools.values()],
     )
@@ -87,7 +91,7 @@ def with_openai_agents(client: AsyncOpenAI, model: str, registry: ToolRegistry) 
     async def ask(question: str, history: list[Any]) -> tuple[str, list[Any]]:
         said = [*history, {"role": "user", "content": question}]
         try:
-            result = await agents.Runner.run(agent, said, max_turns=MAX_REQUESTS)
+            result = await agents.Runner.run(agent, said, max_turns=max_steps)
         except (agents.MaxTurnsExceeded, agents.ModelBehaviorError) as error:
             raise StepLimit from error
         return str(result.final_output or ""), result.to_input_list()
@@ -98,11 +102,9 @@ def with_openai_agents(client: AsyncOpenAI, model: str, registry: ToolRegistry) 
 @dataclasses.dataclass(frozen=True)
 class Framework(Approach):
     build: Build = with_pydantic_ai
-    our_dates: bool = False
 
     def start(self) -> Loop:
         history: list[Any] = []
-        calendar = dates.Calendar(TODAY)
 
         async def loop(
             client: AsyncOpenAI,
@@ -111,9 +113,8 @@ class Framework(Approach):
             registry: ToolRegistry,
             _: object,
         ) -> str:
-            question = messages[-1]["content"]
-            question = calendar.write_out(question)[0] if self.our_dates else question
-            answer, history[:] = await self.build(client, model, registry)(question, history)
+            ask = self.build(client, model, registry, self.system, self.max_steps or 6)
+            answer, history[:] = await ask(messages[-1]["content"], history)
             return answer
 
         return loop

@@ -2,6 +2,7 @@
 once: python -m benchmarks.overhead. Runs are interleaved, on a real clock."""
 
 import asyncio
+import itertools
 import statistics
 import time
 from collections.abc import Awaitable, Callable
@@ -15,10 +16,15 @@ from toolkit.reference import Native
 from toolkit.world import SYSTEM, World
 
 RUNS = 300
-QUESTION = "What's the weather in Paris tomorrow?"
+NUMBERS = itertools.count()
 FUNCTION = {"name": "get_weather", "arguments": '{"city": "Paris", "date": "2027-03-11"}'}
 CALL = {"role": "assistant", "tool_calls": [{"id": "c1", "type": "function", "function": FUNCTION}]}
 ANSWER = {"role": "assistant", "content": "It will be cloudy in Paris."}
+
+
+def question() -> str:
+    """Never the same twice, so that no cache can flatter an agent."""
+    return f"What's the weather in Paris tomorrow? (#{next(NUMBERS)})"
 
 
 class Instant(Model):
@@ -39,7 +45,7 @@ async def main() -> None:
     tools: Any = registry.specs()
 
     def asking() -> Any:
-        return [{"role": "system", "content": SYSTEM}, {"role": "user", "content": QUESTION}]
+        return [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question()}]
 
     async def bare() -> None:
         await client.chat.completions.create(model="m", messages=asking(), tools=tools)
@@ -50,14 +56,14 @@ async def main() -> None:
         return lambda: APPROACHES[name].start()(client, "m", asking(), registry, Native())
 
     pydantic, agents = (
-        build(client, "m", registry) for build in (with_pydantic_ai, with_openai_agents)
+        build(client, "m", registry, SYSTEM, 6) for build in (with_pydantic_ai, with_openai_agents)
     )
     runners: dict[str, Callable[[], Awaitable[object]]] = {
         "bare client": bare,
         "native": ours("native"),
         "native+scheduler": ours("native+scheduler"),
-        "pydantic-ai": lambda: pydantic(QUESTION, []),
-        "openai-agents": lambda: agents(QUESTION, []),
+        "pydantic-ai": lambda: pydantic(question(), []),
+        "openai-agents": lambda: agents(question(), []),
     }
     times: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(RUNS):

@@ -4,54 +4,44 @@ They go through the same recordings as the course's approaches, so where two sen
 they get the same reply. With --base-url, requests that the recordings lack are recorded.
 """
 
-import dataclasses
 import json
 from importlib.metadata import version
 
 import click
+import pandas as pd
 
 from benchmarks.frameworks import FRAMEWORKS
-from toolkit.evaluation import APPROACHES, evaluate, latency_cases, load_cases, race, tables
+from toolkit.evaluation import evaluate, load_cases, race, tables
+from toolkit.evaluation.worlds import WORLDS, in_world
 from toolkit.models import Live, Recorded
 from toolkit.paths import RECORDINGS
 
-OURS = {name: APPROACHES[name] for name in ("prompt+scheduler", "native+scheduler")}
-SPLITS = ("test", "fresh", "latency")
+STORED = ["approach", "case", "kind", "language", "first_call_success", "task_success"]
+STORED += ["unwanted_side_effects", "failure", "outcome", "requests"]
+
+
+def runs(split: str, live: Live | None) -> pd.DataFrame:
+    if split in WORLDS:
+        return in_world(split, FRAMEWORKS, Recorded(RECORDINGS / "worlds", live))
+    return evaluate(Recorded(live=live), load_cases(split), FRAMEWORKS)
 
 
 @click.command()
 @click.option("--base-url", help="Where the recorded model is served.")
 def main(base_url: str | None) -> None:
-    live = Live(base_url, Recorded().name) if base_url else None
+    recorded = Recorded()
+    live = (
+        Live(base_url, recorded.name, settings=recorded.manifest["settings"]) if base_url else None
+    )
     packages = {name: version(name) for name in ("pydantic-ai-slim", "openai-agents", "openai")}
     lines = [json.dumps({"version": race.VERSION, "packages": packages})]
-    for split in SPLITS:
-        model = Recorded(RECORDINGS / ("latency" if split == "latency" else "main"), live)
-        cases = latency_cases() if split == "latency" else load_cases(split)
-        frame = evaluate(model, cases, FRAMEWORKS, progress=True)
-        frames = [frame]
-        if split == "test":  # to show how much of our lead is only the dates
-            better = str(frame.groupby("approach").task_success.sum().idxmax())
-            helped = {f"{better}+dates": dataclasses.replace(FRAMEWORKS[better], our_dates=True)}
-            frames.append(evaluate(model, cases, helped, progress=True))
-        for found in frames:
-            rows = found.drop(
-                columns=[
-                    "messages",
-                    "answer",
-                    "ran",
-                    "expected",
-                    "source",
-                    "first_only",
-                    "cut_off",
-                    "crashes",
-                ]
-            ).assign(split=split)
-            lines += rows.to_json(orient="records", lines=True).splitlines()
+    for split in ("test", "fresh", *WORLDS):
+        frame = runs(split, live)
+        lines += (
+            frame[STORED].assign(split=split).to_json(orient="records", lines=True).splitlines()
+        )
+        click.echo(f"{split}\n{tables.outcomes(frame).to_string()}")
     race.FILE.write_bytes("".join(f"{line}\n" for line in lines).encode())
-    click.echo(
-        tables.success_table(race.beside(evaluate(Recorded(), load_cases(), OURS))).to_string()
-    )
 
 
 if __name__ == "__main__":

@@ -1,28 +1,24 @@
 """Record what the course replays: python -m maintain.record [--model NAME] PART...
 
 Only requests that a recording lacks are sent, so an interrupted run resumes, and no reply is ever
-replaced. A part is `splits`, `latency`, `timing`, `second-model`, or the number of a lesson.
+replaced. A part is `splits`, `worlds`, `latency`, `scheduler-latency`, `second-model`, or
+ the number of a lesson.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import click
 import nbformat
 from nbclient import NotebookClient
 
 from maintain.cells import assemble
-from toolkit.evaluation import (
-    APPROACHES,
-    ONE_CALL,
-    ONE_PIECE_OFF,
-    Case,
-    evaluate,
-    latency_cases,
-    load_cases,
-)
+from toolkit.evaluation import APPROACHES, Approach, evaluate, latency_cases, load_cases
+from toolkit.evaluation.worlds import NATIVE_PAIR, WORLDS, in_world
 from toolkit.models import Live, Recorded
 from toolkit.paths import COURSE, RECORDINGS
 from toolkit.studies.second_model import across_models
+from toolkit.studies.steps import STEPS
+from toolkit.studies.timing import PLAIN
 
 GO_LIVE = """\
 import os, toolkit.models as m
@@ -33,24 +29,27 @@ m.live_or = lambda recording: recording"""
 
 
 def record_splits(live: Live) -> None:
-    for split, approaches in [("test", APPROACHES | ONE_PIECE_OFF), ("dev", APPROACHES)]:
+    for split, approaches in [
+        ("test", APPROACHES | STEPS),
+        ("dev", APPROACHES),
+        ("fresh", NATIVE_PAIR),
+    ]:
         evaluate(Recorded(live=live), load_cases(split), approaches, progress=True)
 
 
 def record_lesson(number: str, url: str, name: str) -> None:
     """Run the solved lesson, with whatever its main recording lacks going to the model."""
-    notebook = assemble(next((COURSE / "lessons").glob(f"{number.zfill(2)}-*.md")), solved=True)
+    notebook = assemble(next((COURSE / "lessons").glob(f"{prefix_of(number)}-*.md")), solved=True)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(GO_LIVE.format(url=url, name=name)))
     NotebookClient(notebook, timeout=None).execute()
 
 
-def record_timed(live: Live, folder: str, cases: list[Case], names: Iterable[str]) -> None:
+def record_timed(live: Live, folder: str, approaches: Mapping[str, Approach]) -> None:
     """On an idle machine, in one sitting. A warm-up, which is not kept, loads each prompt."""
     recording = Recorded(RECORDINGS / folder, live)
-    for name in names:
-        approach = {name: (APPROACHES | ONE_CALL)[name]}
-        evaluate(live, load_cases("dev")[:1], approach)
-        evaluate(recording, cases, approach, progress=True)
+    for name, approach in approaches.items():
+        evaluate(live, load_cases("dev")[:1], {name: approach})
+        evaluate(recording, latency_cases(), {name: approach}, progress=True)
 
 
 @click.command()
@@ -63,14 +62,16 @@ def main(base_url: str, model: str, parts: tuple[str, ...]) -> None:
         match part:
             case "splits":
                 record_splits(live)
+            case "worlds":
+                for world in WORLDS:
+                    in_world(world, model=Recorded(RECORDINGS / part, live))
             case "latency":
-                record_timed(live, part, latency_cases(), APPROACHES | ONE_CALL)
-            case "timing":  # each goes first for half, so a machine that drifts favours neither
-                record_timed(live, part, load_cases(part)[::2], ["prompt", "native"])
-                record_timed(live, part, load_cases(part)[1::2], ["native", "prompt"])
+                record_timed(live, part, PLAIN)
+            case "scheduler-latency":
+                record_timed(live, part, NATIVE_PAIR)
             case "second-model":
                 across_models(Recorded(RECORDINGS / part, live))
-            case _ if part.isdecimal():
+            case _ if prefix_of(part) in map(prefix_of, LESSONS):
                 record_lesson(part, base_url, model)
             case _:
                 raise click.BadParameter(f"{part!r} is no part of the recordings.")

@@ -12,12 +12,14 @@ import pandas as pd
 
 from toolkit.commands.preparing import Options, Prepared, prepare
 from toolkit.errors import InputError
-from toolkit.evaluation import ONE_CALL, evaluate, latency_cases
+from toolkit.evaluation import evaluate
 from toolkit.evaluation.following import DIVERGED, evaluate_beside
 from toolkit.evaluation.own_agent import PROMPT_NOTE
+from toolkit.evaluation.worlds import BLIND, in_world
 from toolkit.files import write_whole
 from toolkit.models import EndpointError, NotRecorded, Recorded
 from toolkit.paths import RECORDINGS
+from toolkit.studies import timing
 from toolkit.studies.second_model import across_models
 
 COUNTS = ["first_call_success", "task_success", "unwanted_side_effects", "requests"]
@@ -89,6 +91,7 @@ def _notes(frame: pd.DataFrame, job: Prepared, options: Options) -> list[str]:
 
 
 def _present(frame: pd.DataFrame, job: Prepared, options: Options, notes: list[str]) -> None:
+    from toolkit.evaluation import race
     from toolkit.evaluation.reporting import Comparison  # with scipy, which --json does without
 
     comparison = Comparison(frame, notes=[*filter(None, [job.warning]), *notes])
@@ -96,8 +99,8 @@ def _present(frame: pd.DataFrame, job: Prepared, options: Options, notes: list[s
         comparison.timed = None if frame.first_only.any() else frame
     elif options.cases in (None, "test") and not job.agent:
         # The main recording's times are a busy machine's.
-        timed = job.approaches | (ONE_CALL if "prompt" in job.approaches else {})
-        comparison.timed = evaluate(Recorded(RECORDINGS / "latency"), latency_cases(), timed)
+        comparison.timed = timing.protocols()
+        comparison.unseen = race.beside(in_world(BLIND), BLIND)
         second = Recorded(RECORDINGS / "second-model")
         comparison.second = across_models(second)
         comparison.notes.append(f'"Works across models" is task success on {second.name}.')

@@ -5,7 +5,6 @@ from toolkit.evaluation.approaches import (
     FIRST_SCHEDULER,
     NO_TOOLS,
     ONE_CALL,
-    ONE_PIECE_OFF,
     Approach,
     registry_of,
 )
@@ -17,7 +16,6 @@ __all__ = [
     "FIRST_SCHEDULER",
     "NO_TOOLS",
     "ONE_CALL",
-    "ONE_PIECE_OFF",
     "Approach",
     "Case",
     "cases_named",

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from typing import Any
@@ -20,9 +20,9 @@ from toolkit.reference import (
     run_agent,
 )
 from toolkit.reference.calls import Json, Message
+from toolkit.reference.execution import invoke_with_retries
 from toolkit.reference.protocols import CallProtocol
 from toolkit.reference.validation import validate
-from toolkit.reference.execution import invoke_with_retries
 from toolkit.world import SYSTEM, TODAY, World
 
 Loop = Callable[..., Awaitable[str]]  # (client, model, messages, registry, protocol)
@@ -95,8 +95,3 @@ APPROACHES = {
 ONE_CALL = {"prompt, one call": Approach(OneCallAReply())}
 NO_TOOLS = {"without tools": Approach(NoTools())}
 FIRST_SCHEDULER = {"native+checks": Approach(Native(), loop=partial(run_agent, run=checked))}
-ONE_PIECE_OFF = {
-    f"without {piece}": Approach(Native(), Pieces(**{piece: False}))
-    for piece, on in asdict(Pieces()).items()
-    if on
-}

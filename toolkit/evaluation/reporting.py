@@ -23,6 +23,7 @@ class Comparison:
     timed: pd.DataFrame | None = None  # runs whose times mean something
     notes: list[str] = field(default_factory=list)
     second: pd.DataFrame | None = None  # another model's runs
+    unseen: pd.DataFrame | None = None  # runs on tools that the scheduler was not tuned on
 
     @property
     def origin(self) -> str:
@@ -37,6 +38,9 @@ class Comparison:
         found = {"Success": tables.success_table(frame, self.second)}
         if self.second is None:
             found["Success"] = found["Success"].drop("Works across models")
+        found["How the runs ended"] = tables.outcomes(frame)
+        if self.unseen is not None:
+            found["On tools that the scheduler had never seen"] = tables.outcomes(self.unseen)
         if self.timed is not None:
             title = f"Latency, on {self.timed.case.nunique()} cases"
             found[f"{title}. Model time is measured, tool time simulated"] = tables.latency_table(

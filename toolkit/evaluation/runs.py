@@ -37,7 +37,8 @@ class Tap(Model):
         self.model, self.first_only, self.source = model, first_only, model.source
 
     def answer(self, request: Json) -> Exchange:
-        if self.first_only and self.exchanges:
+        narrow_question = len(request["messages"]) == 1  # a check's, which needs no result
+        if self.first_only and self.exchanges and not narrow_question:
             raise FirstReplyOnly
         return self.model.answer(request)
 

@@ -42,7 +42,9 @@ def failure(case: Case, log: list[Event], answer: str | None) -> str:
         return "unwanted side effect"
     if answer is None:
         return "step limit"
-    if not all(any(_matches(call, event) for call in case.calls) for event in log if not event.refused):
+    if not all(
+        any(_matches(call, event) for call in case.calls) for event in log if not event.refused
+    ):
         return "wrong call"
     if len(_pairs(case.calls, ran)) < len(case.calls):
         return "missed call"

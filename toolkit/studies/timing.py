@@ -1,4 +1,4 @@
-"""Lessons 5 and 11: the same requests, with the waiting arranged in different ways."""
+"""Lessons 5, 11 and 12: timed runs, and the same requests with the waiting arranged otherwise."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,11 +7,27 @@ from typing import Any
 
 import pandas as pd
 
-from toolkit.evaluation import APPROACHES, Approach, Case, evaluate, load_cases
-from toolkit.models import Model
+from toolkit.evaluation import (
+    APPROACHES,
+    ONE_CALL,
+    Approach,
+    Case,
+    evaluate,
+    latency_cases,
+    load_cases,
+)
+from toolkit.models import Model, Recorded
+from toolkit.paths import RECORDINGS
 from toolkit.reference import Native, Tool, run_agent
 from toolkit.reference.calls import Json
 from toolkit.reference.execution import invoke
+
+PLAIN = {name: APPROACHES[name] for name in ("prompt", "native")} | ONE_CALL
+
+
+def protocols() -> pd.DataFrame:
+    """The plain loops on the timed cases, from one sitting on an idle machine."""
+    return evaluate(Recorded(RECORDINGS / "latency"), latency_cases(), PLAIN)
 
 
 def independent() -> list[Case]:
