@@ -11,6 +11,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from maintain.cells import assemble
+from toolkit.exercises.catalogue import prefix_of
 from toolkit.paths import COURSE, NOTEBOOKS, SOLUTIONS
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -57,7 +58,7 @@ def main(check: bool, starts: tuple[str, ...]) -> None:
         names = [path.relative_to(COURSE).as_posix() for path in drifted(sources)]
         sys.exit(f"Out of date: {', '.join(names)}. Run python -m maintain.build" if names else 0)
     for source in sources:
-        if not starts or source.name.startswith(tuple(start.zfill(2) for start in starts)):
+        if not starts or {source.stem, source.stem.partition("-")[0]} & {*map(prefix_of, starts)}:
             for path, notebook in targets(source).items():
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(executed(notebook, path.parent))

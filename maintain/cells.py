@@ -9,7 +9,7 @@ from typing import Any
 import jupytext
 import nbformat
 
-from toolkit.exercises.catalogue import EXERCISES, LESSONS, file_of
+from toolkit.exercises.catalogue import EXERCISES, LESSONS, file_of, prefix_of
 
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 FORMAT_VERSION = 1
@@ -26,7 +26,7 @@ def assemble(source: Path, solved: bool) -> Any:
             cells.append(nbformat.v4.new_markdown_cell(cell.source))
         elif name := directives.get("exercise"):
             if solved and EXERCISES[name].starter:
-                faulty = f"```python\n{EXERCISES[name].starter}\n```\n\nMended:"
+                faulty = f"```python\n{EXERCISES[name].starter}\n```\n\nFixed:"
                 cells.append(nbformat.v4.new_markdown_cell(faulty))
             finished = inspect.getsource(EXERCISES[name].solution).rstrip()
             cells += map(
@@ -55,7 +55,7 @@ def neighbours(source: Path) -> str:
     links = ["[Contents](contents.ipynb)"] * (source.stem != "contents")
     if not source.name[:2].isdecimal():
         return " · ".join([*links, f"Start: {pages[0]}"])
-    at = int(source.name[:2])
+    at = list(map(prefix_of, LESSONS)).index(source.name.partition("-")[0])
     previous = [f"Previous: {page}" for page in pages[:at][-1:]]
     return " · ".join([*previous, *links, *(f"Next: {page}" for page in pages[at + 1 :][:1])])
 
@@ -66,7 +66,8 @@ def definition(name: str) -> str:
     text = inspect.getsource(pkgutil.resolve_name(f"toolkit.{module}"))
     for node in ast.parse(text).body:
         target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", node)
-        if wanted in (getattr(target, "name", None), getattr(target, "id", None)):
+        targets = getattr(target, "elts", [target])  # A, B = ...
+        if any(wanted in (getattr(t, "name", None), getattr(t, "id", None)) for t in targets):
             start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
             return "\n".join(text.splitlines()[start - 1 : node.end_lineno])
     raise LookupError(f"{module} defines no {wanted}.")

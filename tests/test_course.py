@@ -39,7 +39,7 @@ def test_a_stored_notebook_was_run_whole_and_holds_the_right_grades(path):
     assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in outputs)
     grades = [c.outputs[0].data["text/plain"] for c in code if c.source.startswith("check(")]
     state = "passed" if path.parent == SOLUTIONS else "not started"
-    names = [name for name, e in EXERCISES.items() if f"{e.lesson:02}" == path.name[:2]]
+    names = [name for name, e in EXERCISES.items() if file_of(e.lesson) == path.name]
     assert [grade.partition(".")[0] for grade in grades] == [f"{name}: {state}" for name in names]
     text = path.read_text(encoding="utf-8")
     assert str(COURSE) not in text

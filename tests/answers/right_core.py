@@ -126,25 +126,26 @@ def repair_history(messages):
 
 class ToolRegistry:
     def __init__(self, tools=None):
-        self._list = []
+        self.tools = {}
         for tool in tools or []:
             self.register(tool)
 
     def register(self, tool):
-        if any(other.name == tool.name for other in self._list):
+        if any(other.name == tool.name for other in self.tools.values()):
             raise ValueError(tool.name)
-        self._list.append(tool)
+        self.tools = {**self.tools, tool.name: tool}
 
     def get(self, name):
-        for tool in self._list:
+        for tool in self.tools.values():
             if tool.name == name:
                 return tool
-        raise ToolError(str([tool.name for tool in self._list]))
+        raise ToolError(str(list(self.tools)))
 
     def specs(self):
         keys = ("parameters", "name", "description")
         return [
-            {"type": "function", "function": {k: getattr(t, k) for k in keys}} for t in self._list
+            {"type": "function", "function": {k: getattr(t, k) for k in keys}}
+            for t in self.tools.values()
         ]
 
 

@@ -25,7 +25,7 @@ display(JSON({{"state": _report.state, "text": repr(_report), "source": _report.
 
 
 def lessons_in(folder: Path) -> list[Path]:
-    if lessons := sorted(set(folder.glob("[0-9][0-9]-*.ipynb")) - set(folder.glob("13-*"))):
+    if lessons := sorted(set(folder.glob("[0-9][0-9][-a-z]*.ipynb")) - set(folder.glob("13-*"))):
         return lessons
     raise InputError(f"There are no lessons in {folder}. Run `workbook`, or name a notebook.")
 

@@ -1,34 +1,42 @@
 """Every lesson and its exercises, in the order of the course."""
 
 import importlib
+import re
 
-from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.exercise import Exercise, Lesson
 
-PAGES = [
-    ("Start here", "start-here"),
-    ("The prompt-only loop", "prompt-only-loop"),
-    ("Parsing what models really write", "parsing"),
-    ("Describing and shaping tools", "describing-tools"),
-    ("The native protocol", "native-protocol"),
-    ("Many calls", "many-calls"),
-    ("Other wires", "other-wires"),
-    ("Registry and agent loop", "registry-and-agent-loop"),
-    ("Checking a call", "checking-a-call"),
-    ("When tools fail", "when-tools-fail"),
-    ("Context", "context"),
-    ("Seeing what happened", "seeing-what-happened"),
-    ("The comparison", "comparison"),
-    ("The whiteboard", "whiteboard"),
-]
-LESSONS = {number: title for number, (title, _) in enumerate(PAGES)}
+PAGES: dict[Lesson, tuple[str, str]] = {
+    0: ("Start here", "start-here"),
+    1: ("The prompt-only loop", "prompt-only-loop"),
+    2: ("Parsing what models really write", "parsing"),
+    3: ("Describing and shaping tools", "describing-tools"),
+    4: ("The native protocol", "native-protocol"),
+    5: ("Many calls", "many-calls"),
+    6: ("Other wires", "other-wires"),
+    7: ("Registry and agent loop", "registry-and-agent-loop"),
+    8: ("Checking a call", "checking-a-call"),
+    "8b": ("Building the scheduler", "building-the-scheduler"),
+    9: ("When tools fail", "when-tools-fail"),
+    10: ("Context", "context"),
+    11: ("Seeing what happened", "seeing-what-happened"),
+    12: ("The comparison", "comparison"),
+    13: ("The whiteboard", "whiteboard"),
+}
+LESSONS = {lesson: title for lesson, (title, _) in PAGES.items()}
+
+
+def prefix_of(lesson: Lesson) -> str:
+    """How the names of its files begin, so that they sort: 08, 08b, 10."""
+    return re.sub(r"^\d(?!\d)", r"0\g<0>", str(lesson))
+
+
+def file_of(lesson: Lesson) -> str:
+    return f"{prefix_of(lesson)}-{PAGES[lesson][1]}.ipynb"
+
 
 EXERCISES = {
     exercise.name: exercise
-    for number in range(13)  # the last has problems in place of exercises
-    for exercise in vars(importlib.import_module(f"toolkit.exercises.lesson{number:02}")).values()
+    for prefix in map(prefix_of, list(PAGES)[:-1])  # the last has problems in place of exercises
+    for exercise in vars(importlib.import_module(f"toolkit.exercises.lesson{prefix}")).values()
     if isinstance(exercise, Exercise)
 }
-
-
-def file_of(lesson: int) -> str:
-    return f"{lesson:02}-{PAGES[lesson][1]}.ipynb"

@@ -7,16 +7,17 @@ from typing import Any
 
 from toolkit.exercises.trial import Trial
 
+Lesson = int | str  # a number, or a key such as "8b" for one that stands between two
 Scenario = Callable[[Trial], None]
 
 
 @dataclass
 class Exercise:
-    lesson: int
+    lesson: Lesson
     solution: Callable[..., Any]  # gives the exercise its name, and stands in while it is undone
     hints: tuple[str, str, str]  # a nudge, the approach, nearly the code, whose lines " // " parts
     core: bool = True
-    starter: str = ""  # faulty code to mend, which the learner gets in place of a stub
+    starter: str = ""  # faulty code to fix, which the learner gets in place of a stub
     scenarios: dict[str, Scenario] = field(default_factory=dict)
 
     @property

@@ -53,6 +53,13 @@ def _(trial: Trial) -> None:
         )
 
 
+@tool_registry.scenario("`tools` is a dict by name, in order")
+def _(trial: Trial) -> None:
+    tools = getattr(trial.answer([LEAKY, ADD]), "tools", "no attribute named tools")
+    held = list(tools.items()) if isinstance(tools, dict) else None
+    trial.that(held == [("leaky", LEAKY), ("add", ADD)], '{"leaky": Tool, "add": Tool}', tools)
+
+
 @tool_registry.scenario("specs() is a request's tools list, in order")
 def _(trial: Trial) -> None:
     trial.equal(trial.answer([LEAKY, ADD]).specs(), registry.ToolRegistry([LEAKY, ADD]).specs())
@@ -229,7 +236,7 @@ validate = Exercise(
     7,
     validation.validate,
     (
-        "The library finds the faults. Your part is a message with which the model can mend them.",
+        "The library finds the faults. Your part is a message with which the model can fix them.",
         "iter_errors gives every error, where validate() stops at the first. An error's `message` "
         "may not name its argument; its `path` does.",
         'schema = {"additionalProperties": False} | tool.parameters; collect f"{list(error.path)}: '

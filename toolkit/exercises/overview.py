@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html import escape
 
 from toolkit.exercises.catalogue import EXERCISES, LESSONS, file_of
+from toolkit.exercises.exercise import Lesson
 from toolkit.exercises.report import COLOURS
 
 MARKS = {"passed": "●", "failed": "✕", "not started": "○"}
@@ -15,7 +16,7 @@ class Overview:
 
     def __repr__(self) -> str:
         rows = [
-            f"{number:2}. {LESSONS[number]:34} {' '.join(MARKS[s] for s in states.values())}"
+            f"{number:>2}. {LESSONS[number]:34} {' '.join(MARKS[s] for s in states.values())}"
             for number, states in self._lessons().items()
         ]
         return "\n".join([*rows, self._summary()])
@@ -34,8 +35,8 @@ class Overview:
         legend = ", ".join(f"{mark} {state}" for state, mark in MARKS.items())
         return f"<table>{rows}</table><p>{legend}. {self._summary()}</p>"
 
-    def _lessons(self) -> dict[int, dict[str, str]]:
-        lessons: dict[int, dict[str, str]] = {}
+    def _lessons(self) -> dict[Lesson, dict[str, str]]:
+        lessons: dict[Lesson, dict[str, str]] = {}
         for name, exercise in EXERCISES.items():
             lessons.setdefault(exercise.lesson, {})[name] = self.states.get(name, "not started")
         return lessons

@@ -1,4 +1,4 @@
-"""Lessons 7 and 8: what error messages, date handling and the keyword fallback each buy."""
+"""Lessons 7 to 8b: single recorded runs, and what error messages, dates and keywords each buy."""
 
 from functools import partial
 from typing import Any
@@ -7,12 +7,13 @@ import pandas as pd
 
 from toolkit.errors import ToolError
 from toolkit.evaluation import APPROACHES, Approach, evaluate, load_cases
-from toolkit.models import Model
+from toolkit.evaluation.worlds import for_own_tools, world_cases
+from toolkit.models import Model, Recorded
 from toolkit.reference import Native, Tool, run_agent
-from toolkit.reference.calls import Json, is_error
+from toolkit.reference.calls import Json, Message, is_error
 from toolkit.reference.execution import invoke
 from toolkit.studies.common import each_tool, only
-from toolkit.world import SYSTEM
+from toolkit.world import SYSTEM, TODAY
 
 UNDATED = SYSTEM.partition(" Today is")[0]
 TERSE = "Invalid arguments."
@@ -39,12 +40,19 @@ _uninformed = partial(Approach, Native(), system=UNDATED, registry=each_tool(_no
 DATE_HANDLING = {
     "nothing": _uninformed(),
     "format and today": APPROACHES["native"],
-    "dates written out": Approach(Native(), only("dates")),
+    "dates as a note": Approach(Native(), only("dates")),
 }
 ERROR_WORDING = {
     "says only that it failed": _uninformed(loop=partial(run_agent, run=_tersely)),
     "says what to change": _uninformed(),
 }
+
+
+def replayed(worlds: Recorded, case_id: str, approach: str) -> list[Message]:
+    """One case of the shop or the home, such as "shop-lost": its messages, less the system prompt."""
+    cases = [case for case in world_cases(case_id.partition("-")[0]) if case.id == case_id]
+    runs = evaluate(worlds, cases, {approach: for_own_tools(APPROACHES[approach], TODAY)})
+    return list(runs.messages[0][1:])
 
 
 def _on_dates(model: Model, arms: dict[str, Approach]) -> pd.DataFrame:

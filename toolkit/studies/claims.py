@@ -30,7 +30,7 @@ def _three(column: str) -> str:
 FIRST, PROTOCOLS, DATES = (
     "first_call_success",
     ("prompt", "native"),
-    ("nothing", "dates written out"),
+    ("nothing", "dates as a note"),
 )
 SERIAL = "serial", "parallel"
 # fmt: off

@@ -1,0 +1,108 @@
+"""Scenarios in which an answer and the finished version play one scene, and must end alike.
+
+A recording knows only the finished version's requests, so nothing less keeps replay working.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from toolkit import clock
+from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.scenes import Scene, ScriptedTurn
+from toolkit.exercises.trial import Mismatch, Trial, shown
+from toolkit.reference import Call, Paused, StepLimit, Tool
+from toolkit.reference.calls import Json
+from toolkit.reference.scheduler.state import Attempt, Hold, Nudge
+
+Arguments = Callable[[ScriptedTurn], tuple[Any, ...]]
+PASSES = "it returns None"
+
+
+def on_call(index: int = -1) -> Arguments:
+    """The arguments of a check, for one call of the scene's reply."""
+    return lambda turn: (call := turn.calls[index], turn.registry.get(call.name), turn)
+
+
+def plays(exercise: Exercise, usual: Arguments) -> Callable[..., None]:
+    """A way to add scenarios. `shows` is what the title promises, in the words of `_observed`."""
+
+    def add(title: str, shows: str, scene: Scene, arguments: Arguments = usual) -> None:
+        exercise.scenarios[title] = lambda trial: alike(trial, exercise, scene, arguments, shows)
+
+    return add
+
+
+def alike(trial: Trial, exercise: Exercise, scene: Scene, arguments: Arguments, shows: str) -> None:
+    wanted = _observed(exercise.solution, scene.start(), arguments)
+    assert shows in str(wanted).replace("\\'", "'"), f"The finished version has no {shows!r}."
+    turn = scene.start(trial.script(scene.replies))
+    listed = ("turn" if each is turn else brief(each) for each in arguments(turn))
+    trial.given = "\n".join([f"{exercise.name}({', '.join(listed)})", *_described(scene)])
+    got = _observed(trial.answer, turn, arguments)
+    if got["ending"] != wanted["ending"]:
+        raise Mismatch(wanted["ending"], got["ending"])
+    for what in wanted:
+        trial.equal(got[what], wanted[what], what)
+
+
+def brief(value: Any) -> str:
+    """One of the scheduler's objects, with each tool cut down to its name."""
+    match value:
+        case Tool(name):
+            return name
+        case Call(name, arguments, _, problem):
+            return f"{name}({arguments})" + (f" with the problem {problem!r}" if problem else "")
+        case Hold() | Nudge() | Attempt():
+            parts = (brief(getattr(value, part.name)) for part in fields(value))
+            return f"{type(value).__name__}({', '.join(parts)})"
+        case list() | tuple():
+            return f"[{', '.join(map(brief, value))}]"
+        case dict():
+            return repr(dict(sorted(value.items())))
+    return repr(value)
+
+
+def _observed(function: Callable[..., Any], turn: ScriptedTurn, arguments: Arguments) -> Json:
+    try:
+        result = function(*arguments(turn))
+        ending = f"it returns {brief(clock.run(result) if inspect.iscoroutine(result) else result)}"
+    except Hold as hold:
+        ending = f"it raises {brief(hold)}"
+    except Paused as paused:
+        ending = f"it raises Paused, for {brief(paused.calls)}"
+    except StepLimit:
+        ending = "it raises StepLimit"
+    return {
+        "ending": ending,
+        "requests that end with": [request["messages"][-1]["content"] for request in turn.requests],
+        "these requests:": turn.requests,
+        "these tools to run:": turn.ran,
+        "turn.calls is then": list(map(brief, turn.calls)),
+        "turn.messages is then": turn.messages,
+        "memory.attempts is then": list(map(brief, turn.memory.attempts)),
+        "memory.questions is then": turn.memory.questions,
+        "memory.answers is then": turn.memory.answers,
+        "these steps in the trace:": [e["step"] for e in turn.settings.trace.events],
+    }
+
+
+def _described(scene: Scene) -> list[str]:
+    """What is particular to the scene, a line for each thing."""
+    plain, lines = Scene(""), []
+    for name in (part.name for part in fields(scene)):
+        if (value := getattr(scene, name)) == getattr(plain, name):
+            continue
+        if name == "calls":
+            value = [call if isinstance(call, Call) else Call(*call) for call in value]
+        elif name == "replies":
+            value = [r if isinstance(r, str) else _calls_in(r) for r in value]
+        elif name == "settings":
+            value = list(value)
+        lines.append(f"{name}: {brief(value) if isinstance(value, list | tuple) else shown(value)}")
+    return lines
+
+
+def _calls_in(reply: Json) -> list[Call]:
+    return [Call(**call["function"]) for call in reply["tool_calls"]]
