@@ -1,7 +1,7 @@
 import inspect
 
 import pytest
-from answers import right_core, right_more
+from answers import right_core, right_more, right_scheduler
 from answers.wrong import MISTAKES
 
 from maintain.cells import stub
@@ -36,7 +36,7 @@ def test_the_solution_passes(name):
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_another_right_answer_passes(name):
-    report = judged(name, getattr(right_core, name, None) or getattr(right_more, name))
+    report = judged(name, (vars(right_scheduler) | vars(right_more) | vars(right_core))[name])
     assert report.state == "passed", report
 
 

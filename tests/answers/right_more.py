@@ -1,4 +1,4 @@
-"""Right answers to the exercises of lessons 2, 3, 5, 6 and 8 to 11, not in the solutions' way."""
+"""Right answers to the exercises of lessons 2, 3, 5, 6 and 9 to 11, not in the solutions' way."""
 
 import ast
 import asyncio
@@ -332,20 +332,6 @@ async def mcp_tools(client):
     ]
     specs = [{"type": "function", "function": f} for f in functions]
     return specs, {name: caller(tool) for name, tool in named.items()}
-
-
-def coerce_value(value, schema):
-    if schema.get("type") == "integer" and type(value) is float and value == int(value):
-        return int(value)
-    if isinstance(value, str):
-        read = {"integer": int, "number": float, "boolean": {"true": True, "false": False}.get}
-        with contextlib.suppress(ValueError, KeyError):
-            if json.dumps(parsed := read[schema.get("type")](value), allow_nan=False) == value:
-                return parsed
-        return {str(option).lower(): option for option in schema.get("enum", [])}.get(
-            value.lower(), value
-        )
-    return value
 
 
 def triage():

@@ -182,10 +182,10 @@ is_reworded = Exercise(
     (
         "There are three questions. Is it free text? Does it bring a new code? Is it about what was said?",
         "Return False early for anything that is not free text. Then clean the text, find its codes, "
-        "and test each. The last question is whether two sets of tokens meet.",
+        "and test each. With no code, see whether two sets of tokens meet.",
         'codes = CODE.findall(CLOCK.sub(" ", without_dates(value).replace(",", ""))) // each needs '
-        "known.count(code) or numbers_in(code) & known.numbers // and set(tokens(value)) & "
-        "set(tokens(known.sources))",
+        "known.count(code) or numbers_in(code) & known.numbers // then: codes or set(tokens(value)) & "
+        'set(tokens(CODE.sub(" ", known.sources)))',
     ),
     core=False,
 )
@@ -193,6 +193,8 @@ VOUCHER = "Tell Maya that her voucher SPRING15 is worth 1200 dollars"
 _judges(is_reworded, "the same in other words", VOUCHER, ["Dear Maya, here is a voucher."], ["Hi!"])
 _judges(is_reworded, "codes", VOUCHER, ["Your voucher is SPRING15."], ["Your voucher is SALE20."])
 _judges(is_reworded, "figures", VOUCHER, ["A voucher for $1,200.00"], ["A voucher for $1,500"])
+_judges(is_reworded, "only a code is shared", VOUCHER, ["You get $1200."], [])
+_judges(is_reworded, "a word from an address", "Write to sales@example.com", [], ["Sales figures"])
 _judges(is_reworded, "a gap to fill", VOUCHER, [], ["A voucher from [Your Name]"])
 _judges(is_reworded, "days and times", VOUCHER, ["Use the voucher by March 31, at 18:00."], [])
 _judges(is_reworded, "no free text", VOUCHER, [], [1200, "SPRING15", "2027-03-11 for Maya"])

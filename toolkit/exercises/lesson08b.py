@@ -455,8 +455,16 @@ _next("a good call, which is not reviewed", "get_order", Scene(STATUS, [], [call
 _next("a held call", "tell me: amount", Scene(VAGUE, [], [calls(PAY), NOT_GIVEN]))
 _next("the same call twice", "'repeat'", Scene(DICTATED, [], [calls(PAY, PAY)]))
 _next("a review gets a better reply", "Call the", Scene(STATUS, [], ["Lost.", calls(LOOK)]))
-_next("a review's nudge fails", "'Lost.', 'role': 'assistant'}]", Scene(STATUS, [], ["Lost.", "I cannot."]))
-_next("the next review does better", "'Lost.', 'role': 'assistant'}]", Scene(STATUS, [], ["", "I cannot.", "Lost."]))
+_next(
+    "a review's nudge fails",
+    "'Lost.', 'role': 'assistant'}]",
+    Scene(STATUS, [], ["Lost.", "I cannot."]),
+)
+_next(
+    "the next review does better",
+    "'Lost.', 'role': 'assistant'}]",
+    Scene(STATUS, [], ["", "I cannot.", "Lost."]),
+)
 _next(
     "a review is switched off",
     "Lost.",
