@@ -14,6 +14,7 @@ from nbclient import NotebookClient
 from maintain.cells import assemble
 from toolkit.evaluation import APPROACHES, Approach, evaluate, latency_cases, load_cases
 from toolkit.evaluation.worlds import NATIVE_PAIR, WORLDS, in_world
+from toolkit.exercises.catalogue import LESSONS, prefix_of
 from toolkit.models import Live, Recorded
 from toolkit.paths import COURSE, RECORDINGS
 from toolkit.studies.second_model import across_models
