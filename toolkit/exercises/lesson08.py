@@ -48,7 +48,7 @@ _coerces(
 )
 _coerces("not surely that integer", INTEGER, *_kept(2.5, "2.5", "007", "two", "true", True, None))
 _coerces("a float too large to be exact", INTEGER, *_kept(float(1311223344556677889)))
-_coerces("a number", {"type": "number"}, ("2.5", 2.5), ("3", 3))
+_coerces("a number", {"type": "number"}, ("2.5", 2.5), ("3", 3), (3.0, 3.0))
 _coerces(
     "not surely that number", {"type": "number"}, *_kept("0.1000000000000000001", "1,5", "NaN")
 )
@@ -166,6 +166,9 @@ _judges(
 _judges(is_founded, "text", "Order A1700 for Maya Patel", ["A1700", "maya patel"], ["A17", "May"])
 _judges(is_founded, "days", "Tomorrow or March 23", ["2027-03-11", "2027-03-23"], ["2027-03-12"])
 _judges(is_founded, "times", "At 3pm, or at 9:45", ["15:00", "09:45"], ["14:00", "15:30"])
+_judges(
+    is_founded, "more than a day or a time", "Tomorrow at 3", [], ["2027-03-11.csv", "3:00 gym"]
+)
 _judges(is_founded, "midnight", "At 12 tonight", ["00:00", "12:00"], ["01:00"])
 _judges(
     is_founded,
@@ -191,7 +194,7 @@ is_reworded = Exercise(
 )
 VOUCHER = "Tell Maya that her voucher SPRING15 is worth 1200 dollars"
 _judges(is_reworded, "the same in other words", VOUCHER, ["Dear Maya, here is a voucher."], ["Hi!"])
-_judges(is_reworded, "codes", VOUCHER, ["Your voucher is SPRING15."], ["Your voucher is SALE20."])
+_judges(is_reworded, "codes", VOUCHER, ["SPRING15 is your voucher."], ["Your voucher is SALE20."])
 _judges(is_reworded, "figures", VOUCHER, ["A voucher for $1,200.00"], ["A voucher for $1,500"])
 _judges(is_reworded, "only a code is shared", VOUCHER, ["You get $1200."], [])
 _judges(is_reworded, "a word from an address", "Write to sales@example.com", [], ["Sales figures"])
@@ -213,10 +216,14 @@ is_fair_guess = Exercise(
     core=False,
 )
 _judges(
-    is_fair_guess, "a day, worked out from another", "The day before March 20", ["2027-03-19"], []
+    is_fair_guess,
+    "a day, worked out from another",
+    "The day before May 20",
+    ["2027-05-19", "2027-05-19 am"],
+    [],
 )
 _judges(is_fair_guess, "a day, when none was named", "Flights for 3 people", [], ["2027-03-19"])
-_judges(is_fair_guess, "into English", "北京天气怎么样", ["Beijing"], ["上海", "CA1234", 5])
+_judges(is_fair_guess, "into English", "北京天气怎么样", ["Beijing"], ["上海", "Flight CA1234", 5])
 _judges(is_fair_guess, "into Chinese", "Is it warm there?", ["北京"], ["Beijing"])
 _judges(is_fair_guess, "an expression", "What is 15% of 46?", ["0.15*46"], ["2+2", 46])
 
@@ -306,10 +313,10 @@ _could_find("a read speaks of an email address", MESSAGE, "to", "m@example.com",
 _could_find("no read speaks of an amount", REFUND, "amount", 15.5)
 _could_find("get_order needs the very order_id that is lacking", REFUND, "order_id", 5102)
 _could_find("a code that no read speaks of", MESSAGE, "text", "A17", "find_customer", "get_order")
-_could_find("plain words that no read speaks of", MESSAGE, "text", "Hello there")
+_could_find("a sentence that no read speaks of", MESSAGE, "text", "A17 is late")
 _could_find("a short word, get, is no clue", _with(MESSAGE, get={}), "get", 5)
-_could_find("a day", _with(MESSAGE, order_day={}), "order_day", "2027-03-11")
-_could_find("a time", _with(MESSAGE, order_time={}), "order_time", "14:00")
+_could_find("a day", _with(MESSAGE, order_day={}), "order_day", "2027-03-11 am")
+_could_find("a time", _with(MESSAGE, order_time={}), "order_time", "14:00 sharp")
 
 
 check_founded = Exercise(
@@ -386,6 +393,7 @@ _kind("an address", PASSES, _writing_to("maya@example.com"))
 _kind("a name, which the model says is no address", "First look up", _writing_to("Maya", "No."))
 _kind("a name, which the model accepts", PASSES, _writing_to("Maya", "Yes."))
 _kind("too many words for a name", PASSES, _writing_to("all our best customers"))
+_kind("a code among the words", PASSES, _writing_to("Maya 82"))
 _kind("no string", PASSES, _writing_to(7))
 _kind("the schema has an enum", PASSES, _writing_to("staff", enum=["staff"]))
 _kind('the pattern "@" is found', PASSES, _writing_to("maya@example.com", pattern="@"))
