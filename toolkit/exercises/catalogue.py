@@ -1,7 +1,9 @@
 """Every lesson and its exercises, in the order of the course."""
 
 import importlib
+import pkgutil
 import re
+from pathlib import Path
 
 from toolkit.exercises.exercise import Exercise, Lesson
 
@@ -34,9 +36,16 @@ def file_of(lesson: Lesson) -> str:
     return f"{prefix_of(lesson)}-{PAGES[lesson][1]}.ipynb"
 
 
+def _modules(lesson: Lesson) -> list[str]:
+    """Such as lesson08b, and lesson08b_loop where it goes on. The whiteboard has none."""
+    names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    return sorted(name for name in names if name.partition("_")[0] == f"lesson{prefix_of(lesson)}")
+
+
 EXERCISES = {
     exercise.name: exercise
-    for prefix in map(prefix_of, list(PAGES)[:-1])  # the last has problems in place of exercises
-    for exercise in vars(importlib.import_module(f"toolkit.exercises.lesson{prefix}")).values()
+    for lesson in LESSONS
+    for module in _modules(lesson)
+    for exercise in vars(importlib.import_module(f"toolkit.exercises.{module}")).values()
     if isinstance(exercise, Exercise)
 }

@@ -92,7 +92,7 @@ def _described(scene: Scene) -> list[str]:
     """What is particular to the scene, a line for each thing."""
     plain, lines = Scene(""), []
     for name in (part.name for part in fields(scene)):
-        if (value := getattr(scene, name)) == getattr(plain, name):
+        if (value := getattr(scene, name)) in (getattr(plain, name), []):
             continue
         if name == "calls":
             value = [call if isinstance(call, Call) else Call(*call) for call in value]
