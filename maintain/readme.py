@@ -2,22 +2,16 @@
 
 import re
 
-import pandas as pd
-
-from toolkit.evaluation import evaluate, latency_cases, load_cases, tables
-from toolkit.models import Recorded
-from toolkit.paths import COURSE, RECORDINGS
+from toolkit.evaluation import race, tables
+from toolkit.evaluation.worlds import BLIND, in_world
+from toolkit.paths import COURSE
 
 TABLE = re.compile(r"(?<=<!-- table -->\n).*?(?=<!-- end -->)", re.DOTALL)
-ROWS = ["First-call success", "Task success", "Unwanted side effects"]
-ROWS += ["One tool, median s", "Three tools, median s"]
 
 
 def table() -> str:
-    success = tables.success_table(evaluate(Recorded(), load_cases()))
-    latency = tables.latency_table(evaluate(Recorded(RECORDINGS / "latency"), latency_cases()))
-    both = pd.concat([success, latency]).loc[ROWS]
-    lines = [["", *both.columns], ["---"] * (len(both.columns) + 1), *both.itertuples()]
+    outcomes = tables.outcomes(race.beside(in_world(BLIND), BLIND)).astype(str)
+    lines = [["", *outcomes.columns], ["---"] * (len(outcomes.columns) + 1), *outcomes.itertuples()]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 

@@ -1,11 +1,18 @@
-"""Lesson 12: the same code on a model whose template has no place for tools."""
+"""Lesson 12: the same code on other models."""
 
 import pandas as pd
 
-from toolkit.evaluation import evaluate, load_cases
-from toolkit.models import Model
+from toolkit.evaluation import APPROACHES, evaluate, load_cases
+from toolkit.models import Model, Recorded
+from toolkit.paths import RECORDINGS
 
 
 def across_models(model: Model) -> pd.DataFrame:
-    """Every third test case, under all four approaches."""
-    return evaluate(model, load_cases("test")[::3])
+    """Every fifth test case, under all four approaches."""
+    return evaluate(model, load_cases("test")[::5])
+
+
+def without_a_template() -> pd.DataFrame:
+    """Every third test case, on a server that drops `tools` and reports no error."""
+    plain = {name: APPROACHES[name] for name in ("prompt", "native")}
+    return evaluate(Recorded(RECORDINGS / "drops-tools"), load_cases("test")[::3], plain)

@@ -34,8 +34,8 @@ def missed_reads(question: str, ran: Collection[str], tools: Sequence[Tool]) -> 
 
 
 async def review_missed(answer: str, turn: Turn) -> Nudge | None:
-    """Suggest a read that the keywords point to, unless the model is asking the user something."""
-    if re.search("[?？]", answer):
+    """Suggest a read that the keywords point to, if the model answered from memory."""
+    if re.search("[?？]", answer) or turn.memory.since(turn.number, "ok"):
         return None
     ran = [attempt.name for attempt in turn.memory.since(turn.number)]
     for name in missed_reads(turn.memory.said[-1], ran, turn.offered):
