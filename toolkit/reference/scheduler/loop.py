@@ -21,7 +21,7 @@ from toolkit.reference.scheduler.checks import (
     check_order,
     check_repeat,
     check_schema,
-)  # fmt: skip
+)
 from toolkit.reference.scheduler.founding import all_founded
 from toolkit.reference.scheduler.reviews import review_garbled, review_missed, review_unfinished
 from toolkit.reference.scheduler.state import Attempt, Hold, Memory, Nudge
@@ -177,9 +177,8 @@ class Scheduler:
         memory.said.append(messages[-1]["content"])
         memory.questions, memory.steps_left = {}, max_steps
         turn = Turn(client, model, messages, registry, protocol, self.settings, memory)
-        if self.settings.pieces.dates and (
-            note := date_note(memory.said[-1], turn.today, turn.system)
-        ):
+        note = date_note(memory.said[-1], turn.today, turn.system)
+        if note and self.settings.pieces.dates:
             messages.append({"role": "user", "content": note})
         return await run_turn(turn)
 
@@ -191,9 +190,7 @@ class Scheduler:
         try:  # only one process can delete a file
             ticket(state, self.settings.pause_in or Path()).unlink()
         except FileNotFoundError:
-            raise ValueError(
-                "This run was resumed already, or not paused in this folder."
-            ) from None
+            raise ValueError("This run was resumed already, edited, or paused elsewhere.") from None
         run = json.loads(state)
         messages[:], self.memory = run["messages"], Memory(**run["memory"])
         self.memory.attempts = [Attempt(**fields) for fields in run["memory"]["attempts"]]

@@ -7,9 +7,8 @@ from functools import lru_cache
 UP_TO_19 = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
 fifteen sixteen seventeen eighteen nineteen"""
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-SMALL = {
-    word: n for row in (UP_TO_19.split(), "零一二三四五六七八九") for n, word in enumerate(row)
-}
+SMALL = {word: n for n, word in enumerate(UP_TO_19.split())}
+SMALL |= {digit: n for n, digit in enumerate("零一二三四五六七八九")}
 SMALL |= {word: 10 * n for n, word in enumerate(TENS.split(), 2)} | {"两": 2, "俩": 2}
 LARGE = {"hundred": 100, "thousand": 1000, "十": 10, "百": 100, "千": 1000, "万": 10_000}
 ENGLISH = f"(?:{'|'.join(word for word in SMALL | LARGE if word.isascii())})(?![a-z])"
@@ -26,9 +25,8 @@ def to_number(numeral: str) -> Decimal:
     for part in parts:
         if part in LARGE:  # it multiplies all that is smaller before it: 二十万
             digits += sum(value for value in done if value < LARGE[part])
-            done = [value for value in done if value >= LARGE[part]] + [
-                (digits or 1) * Decimal(LARGE[part])
-            ]
+            done = [value for value in done if value >= LARGE[part]]
+            done.append((digits or Decimal(1)) * LARGE[part])
             digits = Decimal(0)
         else:
             value = Decimal(SMALL.get(part, 1 if part == "a" else part))
