@@ -270,7 +270,10 @@ def missed_reads(question, ran, tools):
 
 
 async def review_missed(answer, turn):
-    tried = {attempt.name for attempt in turn.memory.attempts if attempt.turn == turn.number}
+    now = [attempt for attempt in turn.memory.attempts if attempt.turn == turn.number]
+    if any(attempt.outcome == "ok" for attempt in now):
+        return None
+    tried = {attempt.name for attempt in now}
     names = missed_reads(turn.memory.said[-1], tried, turn.offered)
     if names and "?" not in answer and "？" not in answer:
         return Nudge(CALL_NOW.format(names[0]), [turn.registry.get(names[0])])

@@ -323,10 +323,10 @@ review_missed = Exercise(
     reviews.review_missed,
     (
         "missed_reads does the work. Your part is its three arguments, and when not to call it.",
-        "The question is memory.said[-1]. What ran is the name of each attempt since turn.number, "
+        "The question is memory.said[-1]. What was tried is the name of each attempt since turn.number, "
         "whatever its outcome. The tools are turn.offered.",
-        'if re.search("[?？]", answer): return None // for the first name, if any: return '
-        "Nudge(CALL_NOW.format(name), [turn.registry.get(name)])",
+        'if re.search("[?？]", answer) or turn.memory.since(turn.number, "ok"): return None // for '
+        "the first name, if any: return Nudge(CALL_NOW.format(name), [turn.registry.get(name)])",
     ),
     core=False,
 )
@@ -334,6 +334,7 @@ _missed, STATUS = plays(review_missed, _about("It is on its way.")), "The status
 _missed("a read was skipped", "Call the get_order", Scene(STATUS))
 _missed("two were", "Call the find_customer", Scene(BOTH))
 _missed("it was tried, and failed", PASSES, Scene(STATUS, attempts=[was("failed", LOOK)]))
+_missed("another call has succeeded", PASSES, Scene(BOTH, attempts=LOOKED))
 _missed("the model asks something", PASSES, Scene(STATUS), _about("Which order? Tell me."))
 _missed("the model asks in Chinese", PASSES, Scene(STATUS), _about("哪个订单？"))
 _missed(
