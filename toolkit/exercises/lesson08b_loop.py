@@ -220,7 +220,7 @@ def _pausing(title: str, shows: str, wanted: list[Any], *decision: bool) -> None
     def _(trial: Trial) -> None:
         with tempfile.TemporaryDirectory() as folder:
             scene = Scene(DICTATED, wanted, settings={"pause_in": Path(folder)})
-            alike(trial, run_calls, scene, lambda turn: (turn, *decision), shows)
+            alike(run_calls, scene, lambda turn: (turn, *decision), shows)(trial)
 
 
 _pausing("a side effect is due", "raises Paused", [LOOK, PAY])

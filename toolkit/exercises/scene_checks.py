@@ -6,10 +6,11 @@ A recording knows only the finished version's requests, so nothing less keeps re
 import inspect
 from collections.abc import Callable
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from toolkit import clock
-from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.exercise import Exercise, Scenario
 from toolkit.exercises.scenes import Scene, ScriptedTurn
 from toolkit.exercises.trial import Mismatch, Trial, shown
 from toolkit.reference import Call, Paused, StepLimit, Tool
@@ -29,22 +30,29 @@ def plays(exercise: Exercise, usual: Arguments) -> Callable[..., None]:
     """A way to add scenarios. `shows` is what the title promises, in the words of `_observed`."""
 
     def add(title: str, shows: str, scene: Scene, arguments: Arguments = usual) -> None:
-        exercise.scenarios[title] = lambda trial: alike(trial, exercise, scene, arguments, shows)
+        exercise.scenarios[title] = alike(exercise, scene, arguments, shows)
 
     return add
 
 
-def alike(trial: Trial, exercise: Exercise, scene: Scene, arguments: Arguments, shows: str) -> None:
-    wanted = _observed(exercise.solution, scene.start(), arguments)
-    assert shows in str(wanted).replace("\\'", "'"), f"The finished version has no {shows!r}."
-    turn = scene.start(trial.script(scene.replies))
-    listed = ("turn" if each is turn else brief(each) for each in arguments(turn))
-    trial.given = "\n".join([f"{exercise.name}({', '.join(listed)})", *_described(scene)])
-    got = _observed(trial.answer, turn, arguments)
-    if got["ending"] != wanted["ending"]:
-        raise Mismatch(wanted["ending"], got["ending"])
-    for what in wanted:
-        trial.equal(got[what], wanted[what], what)
+def alike(exercise: Exercise, scene: Scene, arguments: Arguments, shows: str) -> Scenario:
+    @cache
+    def finished() -> Json:
+        seen = _observed(exercise.solution, scene.start(), arguments)
+        assert shows in str(seen).replace("\\'", "'"), f"The finished version has no {shows!r}."
+        return seen
+
+    def scenario(trial: Trial) -> None:
+        wanted, turn = finished(), scene.start(trial.script(scene.replies))
+        listed = ("turn" if each is turn else brief(each) for each in arguments(turn))
+        trial.given = "\n".join([f"{exercise.name}({', '.join(listed)})", *_described(scene)])
+        got = _observed(trial.answer, turn, arguments)
+        if got["ending"] != wanted["ending"]:
+            raise Mismatch(wanted["ending"], got["ending"])
+        for what in wanted:
+            trial.equal(got[what], wanted[what], what)
+
+    return scenario
 
 
 def brief(value: Any) -> str:
