@@ -9,8 +9,9 @@ from toolkit.errors import InputError
 from toolkit.evaluation import latency_cases, load_cases
 from toolkit.evaluation.cases import SERVICES, SPLITS
 from toolkit.paths import CASES
-from toolkit.world.mentions import CITY
+from toolkit.world.places import CITIES
 
+CITY = re.compile("|".join([*CITIES, *(chinese for chinese, _ in CITIES.values())]), re.IGNORECASE)
 RAIN = {
     "id": "rain",
     "kind": "date",

@@ -119,7 +119,7 @@ def test_a_side_effect_is_scored_and_never_run(compare, tmp_path, said, schedule
     compare.call = ("refund", REFUND)
     case = {
         "id": "r",
-        "turns": [f"Refund {said}."],
+        "turns": [f"Refund {said}, as the parcel was late."],
         "calls": [{"name": "refund", "arguments": REFUND}],
     }
     found = rows(compare("--json", cases=[case]))

@@ -306,8 +306,9 @@ def test_an_odd_result_or_argument_ends_nothing():
 def test_keywords_suggest_a_read_and_never_a_side_effect(protocol):
     assert Chat(protocol, "Mild.", [PARIS]).say("Weather in Paris").ran == ["get_weather"]
     assert Chat(protocol, "Hmm.", [BOOK]).say(PLEASE_BOOK).ran == []
-    chat = Chat(protocol, "Clean the fan.", [PARIS]).say("My CPU temperature is high")
-    assert (chat.ran, chat.answer, len(chat.messages)) == ([], "Clean the fan.", 3)
+    for text in ("My CPU temperature is high", "烤箱温度多少合适"):
+        chat = Chat(protocol, "It depends.", [PARIS]).say(text)
+        assert (chat.ran, chat.answer, len(chat.messages)) == ([], "It depends.", 3)
 
 
 def test_an_untagged_side_effect_amid_prose_is_sent_back(protocol):

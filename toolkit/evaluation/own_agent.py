@@ -23,12 +23,13 @@ from toolkit.reference import ParseError, StepLimit, ToolRegistry
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.prompt_only import describe_tools
 from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.scheduler.state import Hold
 
 YOURS, END_OF_YOURS = "# ---- Yours: ", "# ---- End of yours"
 OWN = "your "  # before the name of an approach
 MODULE = "workbook_agent"
 # The tools raise these, and scoring catches them, so the file's copies must be the same classes.
-SHARED = {kind.__name__: kind for kind in (ToolError, RateLimited, ParseError, StepLimit)}
+SHARED = {kind.__name__: kind for kind in (ToolError, RateLimited, ParseError, StepLimit, Hold)}
 NEEDED = ["Scheduler", "Settings", "Pieces", "Tool", "Traits", "ToolRegistry", "run_agent"]
 NEEDED += ["Native", "PromptOnly", "error_text"]
 # A learner words this part of the prompt freely, and the course's recordings know only one wording.

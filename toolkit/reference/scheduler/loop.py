@@ -22,13 +22,13 @@ from toolkit.reference.scheduler.checks import (
     check_repeat,
     check_schema,
 )
-from toolkit.reference.scheduler.founding import all_founded
+from toolkit.reference.scheduler.founding import CODE, is_founded
 from toolkit.reference.scheduler.reviews import review_garbled, review_missed, review_unfinished
 from toolkit.reference.scheduler.state import Attempt, Hold, Memory, Nudge
 from toolkit.reference.scheduler.turn import Turn
 from toolkit.reference.settings import Settings
 from toolkit.reference.text.dates import date_note
-from toolkit.reference.validation import coerce
+from toolkit.reference.validation import coerce, leaves
 
 CHECKS = [  # each with the piece that switches it on
     ("grounding", check_kind),
@@ -75,8 +75,10 @@ async def nudged(nudge: Nudge, turn: Turn) -> list[Message]:
     good = bool(turn.calls) == bool(tools)
     for call in turn.calls:
         good = good and call.name in tools and not turn.has_run(call)
-        if nudge.required:  # forced to call, a model may make up what to look for
-            good = good and all_founded(call.arguments, tools[call.name], turn.known())
+        if good and not tools[call.name].side_effect:  # urged to look, a model makes up what for
+            values = leaves(call.arguments, tools[call.name])
+            names = [value for value in values if nudge.required or not CODE.search(str(value))]
+            good = all(is_founded(name, turn.known()) for name in names)
         good = good and not await first_hold(call, turn)
     if not good:
         turn.calls = before
