@@ -2,7 +2,7 @@
 
 import inspect
 
-from answers import right_core, right_more
+from answers import right_core, right_more, right_scheduler
 
 from toolkit.exercises.catalogue import EXERCISES
 from toolkit.exercises.excerpts import excerpt
@@ -12,7 +12,7 @@ from toolkit.exercises.session import Session
 
 ANSWERS = {
     name: excerpt([inspect.getsource(module)], name, EXERCISES)
-    for module in (right_core, right_more)
+    for module in (right_core, right_more, right_scheduler)
     for name in vars(module)
     if name in EXERCISES
 }

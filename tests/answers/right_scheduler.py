@@ -308,8 +308,10 @@ async def nudged(nudge, turn):
             if call.name not in [tool.name for tool in nudge.tools] or turn.has_run(call):
                 return False
             tool = turn.registry.get(call.name)
-            if nudge.required and not all_founded(call.arguments, tool, turn.known()):
-                return False
+            for leaf in [] if tool.side_effect else leaves(call.arguments, tool):
+                excused = CODE.search(str(leaf)) and not nudge.required
+                if not (excused or is_founded(leaf, turn.known())):
+                    return False
             if await first_hold(call, turn):
                 return False
         return turn.calls or not nudge.tools

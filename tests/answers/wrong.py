@@ -181,7 +181,7 @@ MISTAKES = [
     ("first_hold", "except ToolError", "except Exception", "no fault of the call"),
     ("first_hold", "if getattr(pieces, piece)", "if True", "switched off"),
     ("nudged", "        turn.calls = before\n", "", "only talks"),
-    ("nudged", "if nudge.required:", "if False:", "look-up of a guess"),
+    ("nudged", "nudge.required or not CODE.search(str(value))", "nudge.required", "not forced"),
     ("next_reply", "if all(holds)", "if any(holds)", "another call can run"),
     ("next_reply", "        turn.memory.questions.clear()\n", "", "takes the place"),
     ("next_reply", "    turn.note(calls, holds)\n", "", "a held call"),

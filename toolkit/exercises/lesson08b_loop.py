@@ -80,9 +80,9 @@ nudged = Exercise(
         "turn.ask replaces turn.calls, so keep the old list before you ask.",
         "Start from whether the reply is of the right sort: calls if the nudge has tools, and none if "
         "not. Then go through the calls, and stop testing at the first that is not good.",
-        "good = good and call.name in tools and not turn.has_run(call) // if nudge.required: good = "
-        "good and all_founded(call.arguments, tools[call.name], turn.known()) // good = good and not "
-        "await first_hold(call, turn)",
+        "good = good and call.name in tools and not turn.has_run(call) // for a read: good = good and "
+        "all(is_founded(v, turn.known()) for v in leaves(call.arguments, tool) if nudge.required or "
+        "not CODE.search(str(v))) // good = good and not await first_hold(call, turn)",
     ),
     core=False,
 )
@@ -109,9 +109,18 @@ _nudge(
 _nudge("a look-up of a guess", NOTHING, Scene("问候她", [GUESSED], [calls(FIND)]), LOOK_UP)
 _nudge(
     "the same guess, not forced",
-    "missed call",
+    NOTHING,
     Scene("问候她", [], [calls(FIND)]),
     _nudging(FIND[0]),
+)
+WORKED_OUT = Scene("The order after 5122?", [], [calls(LOOK), "It is 5123."])
+_nudge("a read's figure is left to the checks", "missed call", WORKED_OUT)
+_nudge("but not in a look-up", NOTHING, WORKED_OUT, _nudging(LOOK[0], required=True))
+_nudge(
+    "a side effect may be reworded",
+    "missed call",
+    Scene("Send a greeting to maya@example.com.", [], [calls(GUESSED)]),
+    _nudging(GUESSED[0]),
 )
 _nudge("a look-up with another tool", NOTHING, Scene(STATUS, [], [calls(LOOK)]), LOOK_UP)
 _nudge("a plain answer is wanted, and comes", "no answer", Scene("Hi", [], ["Hello."]), _nudging())
