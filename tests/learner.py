@@ -12,7 +12,7 @@ from toolkit.exercises.session import Session
 
 ANSWERS = {
     name: excerpt([inspect.getsource(module)], name, EXERCISES)
-    for module in (right_core, right_more, right_scheduler)
+    for module in (right_scheduler, right_core, right_more)  # the first imports two of the others
     for name in vars(module)
     if name in EXERCISES
 }
