@@ -1,18 +1,16 @@
 """Record what the course replays: python -m maintain.record [--model NAME] PART...
 
 Only requests that a recording lacks are sent, so an interrupted run resumes, and no reply is ever
-replaced. A part is `splits`, `worlds`, `latency`, `scheduler-latency`, `second-model`, or
- the number of a lesson.
+replaced. A part is `splits`, `worlds`, `latency`, `second-model`, or the number of a lesson.
 """
 
-from collections.abc import Mapping
 
 import click
 import nbformat
 from nbclient import NotebookClient
 
 from maintain.cells import assemble
-from toolkit.evaluation import APPROACHES, Approach, evaluate, latency_cases, load_cases
+from toolkit.evaluation import APPROACHES, evaluate, latency_cases, load_cases
 from toolkit.evaluation.worlds import NATIVE_PAIR, WORLDS, in_world
 from toolkit.exercises.catalogue import LESSONS, prefix_of
 from toolkit.models import Live, Recorded
@@ -45,10 +43,10 @@ def record_lesson(number: str, url: str, name: str) -> None:
     NotebookClient(notebook, timeout=None).execute()
 
 
-def record_timed(live: Live, folder: str, approaches: Mapping[str, Approach]) -> None:
+def record_latency(live: Live) -> None:
     """On an idle machine, in one sitting. A warm-up, which is not kept, loads each prompt."""
-    recording = Recorded(RECORDINGS / folder, live)
-    for name, approach in approaches.items():
+    recording = Recorded(RECORDINGS / "latency", live)
+    for name, approach in PLAIN.items():
         evaluate(live, load_cases("dev")[:1], {name: approach})
         evaluate(recording, latency_cases(), {name: approach}, progress=True)
 
@@ -67,9 +65,7 @@ def main(base_url: str, model: str, parts: tuple[str, ...]) -> None:
                 for world in WORLDS:
                     in_world(world, model=Recorded(RECORDINGS / part, live))
             case "latency":
-                record_timed(live, part, PLAIN)
-            case "scheduler-latency":
-                record_timed(live, part, NATIVE_PAIR)
+                record_latency(live)
             case "second-model":
                 across_models(Recorded(RECORDINGS / part, live))
             case _ if prefix_of(part) in map(prefix_of, LESSONS):
