@@ -4,7 +4,6 @@ Only requests that a recording lacks are sent, so an interrupted run resumes, an
 replaced. A part is `splits`, `worlds`, `latency`, `second-model`, or the number of a lesson.
 """
 
-
 import click
 import nbformat
 from nbclient import NotebookClient
