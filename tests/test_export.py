@@ -156,7 +156,10 @@ def test_a_copy_of_a_given_helper_uses_the_learners_own_constant():
 
 def test_the_header_names_what_the_answers_import():
     source = "import pandas as pd\ndef tokens(text):\n    import json_repair, re\n    return pd"
-    assert "pip install openai jsonschema json_repair pandas\n" in assemble({"tokens": source}).text
+    assert (
+        "pip install openai jsonschema pydantic json_repair pandas\n"
+        in assemble({"tokens": source}).text
+    )
 
 
 def test_a_chat_asks_the_user_then_confirms_and_goes_on(run, endpoint):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 from datetime import date
 from itertools import pairwise
 
@@ -67,20 +68,18 @@ def test_the_confirmer_sees_what_will_run_and_cannot_change_it(protocol):
 
 
 @pytest.mark.parametrize(
-    ("text", "stay", "opinion"),
+    ("text", "stay"),
     [
-        ("Paris for 2 nights, checking out on March 20", {"check_in": "2027-03-18"}, "March 18."),
-        ("帮我订巴黎的酒店，今晚和明晚", {"city": "巴黎", "check_in": "2027-03-10"}, "Two nights."),
-        (f"{PLEASE_BOOK} For me, my parents and my sister", {"guests": 4}, "There are 4."),
+        ("Paris for 2 nights, checking out on March 20", {"check_in": "2027-03-18"}),
+        ("帮我订巴黎的酒店，今晚和明晚", {"city": "巴黎", "check_in": "2027-03-10"}),
+        ("订巴黎的酒店，3月20日起两晚", {}),
+        (f"{PLEASE_BOOK} For me, my parents and my sister", {"guests": 4}),
     ],
 )
-def test_a_worked_out_value_runs_if_worked_out_again_and_is_otherwise_asked(
-    protocol, text, stay, opinion
-):
-    call = ("book_hotel", STAY | stay)
-    agreed = Chat(protocol, [call], opinions=[opinion]).say(text)
-    assert agreed.world.bookings == [STAY | {"guests": 1} | stay | {"city": "Paris"}]
-    assert Chat(protocol, [call]).say(text).ran == []
+def test_a_worked_out_or_translated_value_is_asked_then_shown_then_run(protocol, text, stay):
+    chat = Chat(protocol, *[[("book_hotel", STAY | stay)]] * 3).say(text, text)
+    assert chat.ran == [] and re.search("[?？]", chat.answer)
+    assert chat.say("Yes").world.bookings == [STAY | {"guests": 1} | stay | {"city": "Paris"}]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +158,7 @@ def test_an_invented_detail_becomes_a_question(protocol, text, call, asked):
 
 
 def test_the_answer_to_a_question_lets_the_call_go_on(protocol):
-    chat = Chat(protocol, [BOOK], "I see.", [BOOK]).say("Book Paris from March 20.", "Two")
+    chat = Chat(protocol, [BOOK], [BOOK]).say("Book Paris from March 20.", "Two")
     assert chat.ran == ["book_hotel"]
 
 
@@ -171,19 +170,33 @@ def test_a_value_in_a_question_that_the_user_answered_is_founded(protocol):
 
 
 def test_a_value_quoted_in_an_error_is_still_invented(protocol):
+    stay = ("book_hotel", STAY | {"nights": "seven"})
+    chat = Chat(protocol, [stay], [("book_hotel", STAY | {"nights": 7})])
+    assert chat.say("Book Paris from March 20.").ran == [] and "seven" in chat.sent()
+
+
+def test_a_reply_that_gives_no_value_founds_none(protocol):
     chat = Chat(protocol, *[[("send_email", MAIL)]] * 4)
     assert chat.say("Email Ann: Hi, see you.", "Just send it.").ran == []
+    assert chat.answer == "Is this what you mean? to: ann@example.com"
 
 
-@pytest.mark.parametrize("guess", ["123-4567", "Ida Berg"])
-def test_an_id_is_looked_up_before_the_user_is_asked(protocol, guess):
+@pytest.mark.parametrize(("guess", "shape"), [("123-4567", {}), ("Ida Berg", {"pattern": "^555"})])
+def test_an_id_is_looked_up_before_the_user_is_asked(protocol, guess, shape):
     wrong, right = (("send_text", {"phone": p, "text": "hello"}) for p in (guess, "555-0142"))
     look_up = ("find_contact", {"name": "Ida Berg"})
     chat = Chat(protocol, [wrong], [look_up], "It is 555-0142.", [right])
-    assert chat.using(send_text, reads=[find_contact]).say("Text Ida Berg hello").done == [
-        look_up,
-        right,
-    ]
+    chat.using(send_text, reads=[find_contact])
+    chat.registry.get("send_text").parameters["properties"]["phone"] |= shape
+    assert chat.say("Text Ida Berg hello").done == [look_up, right]
+
+
+@pytest.mark.parametrize("reads", [[], [find_contact]])
+def test_no_yes_lets_a_value_past_its_pattern(protocol, reads):
+    chat = Chat(protocol, *[[("send_text", {"phone": "Ida", "text": "hello"})], "No."] * 4)
+    chat.using(send_text, reads=reads)
+    chat.registry.get("send_text").parameters["properties"]["phone"]["pattern"] = "^555"
+    assert chat.say("Text Ida hello", "Ida", "Yes", "Yes").done == []
 
 
 def test_a_look_up_of_something_made_up_does_not_run(protocol):
@@ -284,6 +297,14 @@ def test_no_other_try_while_an_outcome_is_unknown(protocol):
     world, other = World([Fault("book_hotel", "timeout")]), ("book_hotel", STAY | {"city": "paris"})
     chat = Chat(protocol, [BOOK], [other], "It failed.", world=world).say(PLEASE_BOOK)
     assert (chat.ran, chat.answer) == (["book_hotel"], "It failed.\n(Outcome unknown: book hotel.)")
+
+
+def test_the_user_is_told_of_one_call_that_failed_beside_one_that_ran(protocol):
+    world = World([Fault("send_email", "rate_limit", times=3)])
+    mails = [("send_email", MAIL | {"to": to}) for to in ("ann@example.com", "bob@example.com")]
+    chat = Chat(protocol, mails, "Both sent.", world=world)
+    chat.say("Email ann@example.com and bob@example.com: Hi. See you.")
+    assert len(world.outbox) == 1 and chat.answer == "Both sent.\n(Not done: send email.)"
 
 
 def test_a_status_is_polled_until_it_ends(protocol):

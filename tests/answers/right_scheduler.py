@@ -13,30 +13,26 @@ from toolkit.errors import RateLimited, ToolError
 from toolkit.reference.agent import run_call
 from toolkit.reference.context import tokens
 from toolkit.reference.execution.guarded import run_guarded
-from toolkit.reference.quirks import spoken
-from toolkit.reference.scheduler.approval import Paused
+from toolkit.reference.scheduler import NOT_DONE, UNSURE, Paused
 from toolkit.reference.scheduler.checks import (
+    ASK,
     ASK_AGAIN,
     ASK_ANYWAY,
+    ASK_GUESS,
     CHECKS,
     IF,
-    IS_KIND,
-    LOOK_FIRST,
     NOT_CHECKED,
+    NOT_GIVEN,
     NOT_MET,
     REPEAT,
     WAIT,
-    WORK_OUT,
     agreed,
     differences,
-    earlier_calls,
     is_met,
-    lacking,
 )
-from toolkit.reference.scheduler.founding import CLOCK, CODE, ISO_DAY, Known, all_founded
-from toolkit.reference.scheduler.loop import NOT_DONE, UNSURE
-from toolkit.reference.scheduler.reviews import CALL_NOW, GO_ON, NO_ANSWER, REVIEWS, STILL_DUE
-from toolkit.reference.scheduler.state import Attempt, Hold, Nudge
+from toolkit.reference.scheduler.replies import CALL_NOW, GO_ON, LOOK_FIRST, NO_ANSWER, STILL_DUE
+from toolkit.reference.scheduler.turn import Attempt, Hold
+from toolkit.reference.text import CLOCK, CODE, ISO_DAY, Known
 from toolkit.reference.text.dates import (
     NAMED_DAYS,
     RELATIVE,
@@ -47,7 +43,7 @@ from toolkit.reference.text.dates import (
 )
 from toolkit.reference.text.numbers import numbers_in, to_number
 from toolkit.reference.traits import words
-from toolkit.reference.validation import coerce, label_of, leaves, parameter_of
+from toolkit.reference.validation import coerce, label_of, leaves, misfits, parameter_of, validate
 
 
 def coerce_value(value, schema):
@@ -159,81 +155,63 @@ def finders(call, tool, name, turn):
 
 
 async def check_founded(call, tool, turn):
-    async def worked_out(name):
-        reply = await turn.consult(WORK_OUT.format(turn.memory.sources(), label_of(tool, name)))
-        return all_founded({name: call.arguments[name]}, tool, Known(reply, turn.today))
-
-    names = unfounded(tool, call.arguments, turn.known())
-    findable = [name for name in names if finders(call, tool, name, turn)]
-    for name in names:
-        if findable or not await worked_out(name):
-            raise lacking(call, tool, names, turn)
-
-
-async def check_kind(call, tool, turn):
-    async def fits(name, value, schema):
-        if "pattern" in schema:
-            return re.search(schema["pattern"], value)
-        if CODE.search(value) or len(tokens(value)) > 3:
-            return True
-        return await turn.says_yes(IS_KIND.format(value, label_of(tool, name)))
-
-    for name, value in call.arguments.items():
-        schema = parameter_of(tool, name)
-        looked_at = type(value) is str and "enum" not in schema and finders(call, tool, name, turn)
-        if looked_at and not await fits(name, value, schema):
-            raise lacking(call, tool, [name], turn)
+    names = misfits(tool, call.arguments) or unfounded(tool, call.arguments, turn.known())
+    if not names:
+        return
+    labels = [label_of(tool, name) for name in names]
+    hold = Hold(NOT_GIVEN.format(call.name, ", ".join(names)), "waiting", turn.phrase(ASK, *labels))
+    if turn.memory.request != turn.memory.said[-1]:
+        pairs = [name.replace("_", " ") + ": " + str(call.arguments[name]) for name in names]
+        hold.question = turn.phrase(ASK_GUESS) + "; ".join(pairs)
+    for name, label in zip(names, labels, strict=True):
+        hold.look_up[label] = finders(call, tool, name, turn)
+    raise hold
 
 
 async def check_order(call, tool, turn):
-    reads = {read.name for read in turn.reads}
-    if tool.side_effect:
-        waits = any(other.name in reads and not turn.has_run(other) for other in turn.calls)
-        needs = IF.search(turn.memory.request) or not all_founded(
-            call.arguments, tool, turn.known()
-        )
-    else:
-        waits = any(c.name != tool.name and not turn.has_run(c) for c in earlier_calls(call, turn))
-        needs = unfounded(tool, call.arguments, turn.known())
-    if waits and needs:
+    reads, known = {read.name for read in turn.reads}, turn.known()
+    waits = any(other.name in reads and not turn.has_run(other) for other in turn.calls)
+    guesses = [leaf for leaf in leaves(call.arguments, tool) if not is_founded(leaf, known)]
+    if tool.side_effect and waits and (guesses or IF.search(turn.memory.request)):
         raise Hold(WAIT.format(call.name), outcome="waiting")
 
 
 async def check_condition(call, tool, turn):
-    memory = turn.memory
-    if not tool.side_effect or not IF.search(memory.request) or IF.search(str(call.arguments)):
+    if not tool.side_effect or not IF.search(turn.memory.request) or IF.search(str(call.arguments)):
         return
-    question = memory.phrase(ASK_ANYWAY, tool.name)
+    question = turn.phrase(ASK_ANYWAY, tool.name)
     if await agreed(question, turn):
         return
-    if all(attempt.outcome != "ok" for attempt in memory.since(memory.began)):
+    if all(attempt.outcome != "ok" for attempt in turn.memory.attempts):
         hold = Hold(NOT_CHECKED.format(tool.name), "waiting", question)
-        if turn.reads:
-            hold.look_up = Nudge(LOOK_FIRST, list(turn.reads), True)
+        hold.look_up["fact that my request depends on"] = list(turn.reads)
         raise hold
     if not await is_met(turn):
         raise Hold(NOT_MET.format(tool.name))
 
 
 async def check_repeat(call, tool, turn):
+    def runs_in(attempts):
+        return [
+            a for a in attempts if a.name == tool.name and a.outcome in {"ok", "unknown", "due"}
+        ]
+
     if not tool.side_effect:
         return
     memory, hold = turn.memory, Hold(REPEAT.format(tool.name), "repeat")
-    if tool.name in {a.name for a in memory.since(turn.number, "refused", "unknown")}:
+    if tool.name in {attempt.name for attempt in turn.tried("refused", "unknown")}:
         raise hold
-    runs = [(a.turn, a.arguments) for a in memory.since(0, "ok", "unknown") if a.name == tool.name]
-    for other in earlier_calls(call, turn):
-        if other.name == tool.name and not other.problem:
-            runs.append((turn.number, other.arguments))
-    equal = [number for number, arguments in runs if differences(call.arguments, arguments) == []]
+    now = runs_in(memory.attempts) + runs_in(turn.calls)
+    runs = runs_in(memory.earlier) + now
+    equal = sum(differences(call, run) == [] for run in runs)
     if not equal:
         return
     count = Known(" ".join(memory.said), turn.today).count
-    changed = differences(call.arguments, runs[-1][1])
-    if changed and not [v for v in changed if type(v) is not bool and count(str(v)) <= len(equal)]:
+    changed = differences(call, runs[-1])
+    if changed and not [v for v in changed if type(v) is not bool and count(str(v)) <= equal]:
         return
-    if max(equal) != turn.number:
-        hold.question = memory.phrase(ASK_AGAIN, tool.name)
+    if all(differences(call, run) for run in now):
+        hold.question = turn.phrase(ASK_AGAIN, tool.name)
         if await agreed(hold.question, turn):
             return
     raise hold
@@ -248,19 +226,6 @@ async def approved(tool, arguments, confirm):
     return type(answer) is bool and answer
 
 
-async def review_unfinished(answer, turn):
-    outcomes = {}
-    for attempt in reversed(turn.memory.since(turn.memory.began)):
-        outcomes.setdefault(attempt.name, attempt.outcome)
-    if due := [tool for tool in turn.tools if outcomes.get(tool.name) == "waiting"]:
-        return Nudge(STILL_DUE.format(due[0].name), due[:1])
-    if set(outcomes) - {read.name for read in turn.reads} or "ok" not in outcomes.values():
-        return None
-    return (
-        Nudge(GO_ON, turn.tools) if IF.search(turn.memory.request) and await is_met(turn) else None
-    )
-
-
 def missed_reads(question, ran, tools):
     names = []
     for tool in tools:
@@ -271,82 +236,87 @@ def missed_reads(question, ran, tools):
     return names
 
 
-async def review_missed(answer, turn):
-    now = [attempt for attempt in turn.memory.attempts if attempt.turn == turn.number]
-    if any(attempt.outcome == "ok" for attempt in now):
-        return None
-    tried = {attempt.name for attempt in now}
-    names = missed_reads(turn.memory.said[-1], tried, turn.offered)
-    if names and "?" not in answer and "？" not in answer:
-        return Nudge(CALL_NOW.format(names[0]), [turn.registry.get(names[0])])
-
-
-async def review_garbled(answer, turn):
-    if NO_ANSWER.match(answer):
-        return Nudge(text="", tools=[])
+async def nudge_for(answer, turn):
+    on, memory = vars(turn.settings.pieces), turn.memory
+    names, worked = [attempt.name for attempt in memory.attempts], bool(turn.tried("ok"))
+    if on["order"]:
+        for attempt in turn.tried("waiting"):
+            return STILL_DUE.format(attempt.name), [turn.registry.get(attempt.name)]
+        only_reads = all(name in [read.name for read in turn.reads] for name in names)
+        if worked and only_reads and IF.search(memory.request) and await is_met(turn):
+            return GO_ON, turn.tools
+    if on["second_try"] and NO_ANSWER.match(answer):
+        return "", []
+    if on["missed_calls"] and not worked and "?" not in answer and "？" not in answer:
+        for name in missed_reads(memory.said[-1], names, turn.offered):
+            return CALL_NOW.format(name), [turn.registry.get(name)]
 
 
 async def first_hold(call, turn):
-    on = vars(turn.settings.pieces)
-    if call.problem:
-        return Hold(call.problem, "bad arguments")
-    try:
-        tool = turn.registry.get(call.name)
-        if on["coercion"]:
-            call.arguments = coerce(tool, call.arguments)
-        for function in [function for piece, function in CHECKS if on[piece]]:
-            await function(call, tool, turn)
-    except Hold as hold:
-        call.problem = hold.reason
-        return hold
-    except ToolError as error:
-        call.problem = str(error)
-        return Hold(call.problem, "bad arguments")
+    async def verdict():
+        on = vars(turn.settings.pieces)
+        try:
+            tool = turn.registry.get(call.name)
+            if on["coercion"]:
+                call.arguments = coerce(tool, call.arguments)
+            wrong = misfits(tool, call.arguments) if on["grounding"] else []
+            if on["validation"] and not any(finders(call, tool, name, turn) for name in wrong):
+                validate(tool, call.arguments)
+            for function in [function for piece, function in CHECKS if on[piece]]:
+                await function(call, tool, turn)
+        except Hold as hold:
+            return hold
+        except ToolError as error:
+            return Hold(str(error), "bad arguments")
+
+    hold = Hold(call.problem, "bad arguments") if call.problem else await verdict()
+    call.outcome = hold.outcome if hold else "due"
+    if hold:
+        call.problem, call.question = hold.reason, hold.question
+        turn.settings.trace.note_call(call.name, hold.outcome)
+    return hold
 
 
-async def nudged(nudge, turn):
+async def nudged(text, tools, turn):
     async def is_good():
         for call in turn.calls:
-            if call.name not in [tool.name for tool in nudge.tools] or turn.has_run(call):
+            if call.name not in [tool.name for tool in tools] or turn.has_run(call):
                 return False
             tool = turn.registry.get(call.name)
             for leaf in [] if tool.side_effect else leaves(call.arguments, tool):
-                excused = CODE.search(str(leaf)) and not nudge.required
+                excused = CODE.search(str(leaf)) and not old
                 if not (excused or is_founded(leaf, turn.known())):
                     return False
             if await first_hold(call, turn):
                 return False
-        return turn.calls or not nudge.tools
+        return turn.calls or not tools
 
-    if turn.memory.steps_left == 0:
-        return []
     old = list(turn.calls)
-    messages = await turn.ask(nudge)
+    messages = await (turn.ask(text) if tools and not old else turn.ask(text, only=tools))
     if await is_good():
-        turn.settings.trace.note("missed call" if nudge.tools else "no answer")
         return messages
     turn.calls = old
     return []
 
 
 async def next_reply(turn):
-    added = await turn.ask()
-    if not turn.calls:
-        for review in [review for piece, review in REVIEWS if getattr(turn.settings.pieces, piece)]:
-            nudge = await review(added[-1]["content"], turn)
-            if better := nudge and await nudged(nudge, turn):
-                turn.note(turn.calls, [None for _ in turn.calls])
-                return better
-        return added
-    holds = []
-    for call in turn.calls:
+    added, holds, nudges = await turn.ask(), [], []
+    new = list(turn.calls)
+    for call in new:
         holds.append(await first_hold(call, turn))
-    turn.note(turn.calls, holds)
-    if None not in holds:
-        look_up = next((hold.look_up for hold in holds if hold.look_up), None)
-        if better := look_up and await nudged(look_up, turn):
-            turn.memory.questions = {}
-            return better
+    if not new:
+        nudges.append(await nudge_for(added[-1]["content"], turn))
+    elif None not in holds:
+        for hold in holds:
+            nudges += [(LOOK_FIRST.format(k), v) for k, v in hold.look_up.items() if v]
+    if any(nudges) and turn.memory.steps_left > 0 and (better := await nudged(*nudges[0], turn)):
+        turn.settings.trace.note("missed call" if nudges[0][1] else "no answer")
+        new = [Attempt(c.name, c.arguments, outcome=c.outcome) for c in new] + turn.calls
+        added = better
+    for old in list(turn.memory.attempts):
+        if old.outcome not in ("ok", "unknown", "refused") and old.name in [c.name for c in new]:
+            turn.memory.attempts.remove(old)
+    turn.memory.attempts.extend(new)
     return added
 
 
@@ -357,26 +327,21 @@ async def run_calls(turn, decision=None):
         raise Paused(effects, turn, settings.pause_in)
     gate = asyncio.Lock() if effects else asyncio.Semaphore(settings.at_once)
 
-    async def run(tool, arguments):
-        attempt = Attempt(tool.name, arguments, turn.number)
-        turn.memory.attempts.append(attempt)
-        if tool.side_effect:
-            yes = (
-                await approved(tool, arguments, settings.confirm) if decision is None else decision
-            )
-            if not yes:
-                attempt.outcome = "refused"
-                settings.trace.note_call(tool.name, attempt.outcome)
-                raise ToolError(f"{tool.name} did not run: the user did not approve it.")
-        try:
-            text = await run_guarded(tool, arguments, registry, settings, turn.memory.request)
-        except Exception as error:
-            attempt.outcome = "failed" if isinstance(error, ToolError | RateLimited) else "unknown"
-            raise
-        attempt.outcome, attempt.result = "ok", text
-        return text
-
     async def in_turn(call):
+        async def run(tool, arguments):
+            confirm = settings.confirm if decision is None else lambda tool, arguments: decision
+            if tool.side_effect and not await approved(tool, arguments, confirm):
+                call.outcome = "refused"
+                settings.trace.note_call(tool.name, "refused")
+                raise ToolError("The user said no.")
+            try:
+                text = await run_guarded(tool, arguments, registry, settings, turn.memory.request)
+            except Exception as error:
+                call.outcome = "failed" if isinstance(error, ToolError | RateLimited) else "unknown"
+                raise
+            call.outcome, call.result = "ok", text
+            return text
+
         async with gate:
             return await run_call(call, registry, run)
 
@@ -385,29 +350,24 @@ async def run_calls(turn, decision=None):
 
 
 def finish(turn):
-    memory, outcomes = turn.memory, {}
-    effects = [tool.name for tool in turn.tools if tool.side_effect]
-    for attempt in memory.since(turn.number):
-        if attempt.name in effects and attempt.name not in memory.questions:
-            outcomes.setdefault(attempt.name, set()).add(attempt.outcome)
-    not_done = [name for name, seen in outcomes.items() if not seen & {"ok", "unknown"}]
-    unsure = [name for name, seen in outcomes.items() if "unknown" in seen]
-    lines = [turn.messages[-1]["content"]]
-    lines += [
-        memory.phrase(w, *names) for w, names in [(NOT_DONE, not_done), (UNSURE, unsure)] if names
-    ]
-    lines += memory.questions.values()
-    turn.messages[-1]["content"] = answer = "\n".join(line for line in lines if line)
-    memory.answers += [answer]
-    return answer
+    reply, effects = turn.messages[-1], {tool.name for tool in turn.tools if tool.side_effect}
+    lines = [reply["content"]] if reply["content"] and not turn.calls else []
+    for attempt in turn.memory.attempts:
+        line = attempt.question
+        if not line and attempt.name in effects and attempt.outcome not in {"ok", "repeat"}:
+            line = turn.phrase({"unknown": UNSURE}.get(attempt.outcome, NOT_DONE), attempt.name)
+        if line and line not in lines:
+            lines.append(line)
+    reply.pop("tool_calls", None)
+    reply["content"] = "\n".join(lines)
+    turn.memory.answers += [reply["content"]]
+    return reply["content"]
 
 
 async def run_turn(turn):
     turn.messages.extend(await next_reply(turn))
-    if turn.calls:
-        await run_calls(turn)
-        waiting = "waiting" in [attempt.outcome for attempt in turn.memory.since(turn.number)]
-        if not (waiting and turn.memory.questions) or any(not call.problem for call in turn.calls):
-            return await run_turn(turn)
-        turn.messages.append(spoken("", turn.messages))
-    return finish(turn)
+    questions = [call.question for call in turn.calls if call.outcome == "waiting"]
+    if not turn.calls or (any(questions) and all(call.problem for call in turn.calls)):
+        return finish(turn)
+    await run_calls(turn)
+    return await run_turn(turn)

@@ -24,7 +24,7 @@ from toolkit.reference import ParseError, StepLimit, Tool, ToolRegistry
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.prompt_only import describe_tools, system_prompt
 from toolkit.reference.protocols import CallProtocol
-from toolkit.reference.scheduler.state import Hold
+from toolkit.reference.scheduler.turn import Hold
 
 YOURS, END_OF_YOURS = "# ---- Yours: ", "# ---- End of yours"
 OWN = "your "  # before the name of an approach

@@ -9,9 +9,8 @@ from toolkit.exercises.scenes import SHOP
 from toolkit.exercises.trial import Trial
 from toolkit.reference import Tool, validation
 from toolkit.reference.calls import Json
-from toolkit.reference.scheduler import founding
-from toolkit.reference.scheduler.founding import Known
-from toolkit.reference.text import dates
+from toolkit.reference.scheduler import checks
+from toolkit.reference.text import Known, dates
 from toolkit.world import TODAY
 
 coerce_value = Exercise(
@@ -169,7 +168,7 @@ def _judges(exercise: Exercise, title: str, text: str, yes: list[Any], no: list[
 
 is_founded = Exercise(
     8,
-    founding.is_founded,
+    checks.is_founded,
     (
         "First decide what kind of value it is. Each kind has its own part of `known`.",
         "Test for a bool before a number, since True is an int. Decimal(33.4) is not 33.4, so go "
@@ -210,7 +209,7 @@ _judges(
 
 is_reworded = Exercise(
     8,
-    founding.is_reworded,
+    checks.is_reworded,
     (
         "There are three questions. Is it free text? Does it have a new code? Is it about what was said?",
         "Return False early for anything that is not free text. Then clean the text, find its codes, "
@@ -240,7 +239,7 @@ _judges(
 
 is_fair_guess = Exercise(
     8,
-    founding.is_fair_guess,
+    checks.is_fair_guess,
     (
         "There are three kinds of fair guess. For a day, only the first rule applies.",
         "The value may be a number, so work on str(value). `str.isascii` tells English from Chinese.",
@@ -271,7 +270,7 @@ _judges(is_fair_guess, "an expression", "What is 15% of 46?", ["0.15*46"], ["2+2
 
 unfounded = Exercise(
     8,
-    founding.unfounded,
+    checks.unfounded,
     (
         "For each argument there are two questions. Can it be skipped? If not, does every leaf pass a test?",
         "Choose the list of tests once, by tool.side_effect. An argument is fine if all() of its leaves "

@@ -1,4 +1,4 @@
-"""Lesson 8, continued: the checks that hold a call, look something up, or ask."""
+"""Lesson 8, continued: the check that holds a call, to look something up or to ask."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ from toolkit.exercises.scene_checks import PASSES, on_call, plays
 from toolkit.exercises.scenes import SHOP, Scene
 from toolkit.reference import Tool
 from toolkit.reference.scheduler import checks
-from toolkit.reference.scheduler.state import Attempt
+from toolkit.reference.scheduler.turn import Attempt
 
 finders = Exercise(
     8,
@@ -67,88 +67,51 @@ check_founded = Exercise(
     8,
     checks.check_founded,
     (
-        "Go from cheap to expensive: code alone, then a look-up, and only then a question to the model.",
-        "Get the unfounded names. If finders gives a read for any, raise at once. Otherwise consult "
-        "for each name, and test the call's value against a Known made of that one sentence.",
-        "sentence = await turn.consult(WORK_OUT.format(turn.memory.sources(), label_of(tool, name))) "
-        "// if not all_founded({name: call.arguments[name]}, tool, Known(sentence, turn.today)): raise "
-        "lacking(call, tool, names, turn)",
+        "misfits, unfounded and finders do the work. Your part is the four fields of the Hold.",
+        "With no names, just return. Build the look-up first: its keys are the labels, which the "
+        "question needs too.",
+        "look_up = {label_of(tool, name): finders(call, tool, name, turn) for name in names} // "
+        "is_new = turn.memory.request == turn.memory.said[-1] // question = turn.phrase(ASK, *look_up) "
+        "if is_new else turn.phrase(ASK_GUESS) + guess",
     ),
 )
-REFUNDS, NOT_GIVEN = [("refund_order", PAID)], "It is not given."
+REFUNDS = [("refund_order", PAID)]
+PAID_20 = [Attempt("get_order", {}, outcome="ok", result="Paid: 20")]
 _founded = plays(check_founded, on_call())
-_founded("every value was given, so the model is not asked", PASSES, Scene(GIVEN, REFUNDS))
+_founded("every value was given", PASSES, Scene(GIVEN, REFUNDS))
 _founded(
-    "a value appears in a result",
+    "a value appears in a result", PASSES, Scene("Refund order 5102.", REFUNDS, attempts=PAID_20)
+)
+_founded(
+    "a value appears in a result of an earlier turn",
     PASSES,
-    Scene("Refund order 5102.", REFUNDS, attempts=[Attempt("get_order", {}, 0, "ok", "Paid: 20")]),
+    Scene(["What was paid?", "Refund order 5102."], REFUNDS, answers=["Look."], earlier=PAID_20),
 )
+_founded("nobody gave the amount", "tell me: amount", Scene("Refund order 5102.", REFUNDS))
+_founded("the user writes Chinese", "请告诉我", Scene("给订单 5102 退款", REFUNDS))
+_founded("two values have no source: ask for both", "order_id, amount", Scene("Refund.", REFUNDS))
 _founded(
-    "the model works the amount out again",
-    PASSES,
-    Scene("Refund half of $40 on order 5102.", REFUNDS, ["Half of $40 is $20."]),
-)
-_founded(
-    "the reply to the side question names a relative day",
-    PASSES,
-    Scene("Sign for market day.", [("set_sign", {"state": "2027-03-11"})], ["It is tomorrow."]),
-)
-_founded(
-    "the model cannot work the amount out",
-    "tell me: amount",
-    Scene("Refund order 5102.", REFUNDS, [NOT_GIVEN]),
-)
-_founded(
-    "the model works out another amount",
-    "tell me: amount",
-    Scene("Refund a quarter of $40 on order 5102.", REFUNDS, ["It is $10."]),
-)
-_founded(
-    "two values have no source, and the first fails: stop, and ask for both",
-    "order_id, amount",
-    Scene("Refund her.", REFUNDS, [NOT_GIVEN]),
-)
-_founded(
-    "two values have no source, and the second fails: ask for both",
-    "order_id, amount",
-    Scene("Refund the order after 5101.", REFUNDS, ["It is 5102.", NOT_GIVEN]),
-)
-_founded(
-    "a read could find the second of two values, so the model is not asked",
-    "First look up",
+    "a read could find the second of two values",
+    "[find_customer]",
     Scene("Write to Maya.", [("send_message", {"text": "Hello", "to": "maya@example.com"})]),
 )
-
-
-check_kind = Exercise(
-    8,
-    checks.check_kind,
-    (
-        "Most arguments need no check. Skip those first, with `continue`.",
-        "For the rest, a pattern decides if there is one. If there is none, only a value that looks "
-        "like a name is worth a request.",
-        'fits = re.search(schema["pattern"], value), or without a pattern: // is_name = not '
-        "CODE.search(value) and len(tokens(value)) <= 3 // fits = not is_name or await "
-        "turn.says_yes(IS_KIND.format(value, label_of(tool, name)))",
+ADDRESSED = with_parameters(MESSAGE, to={"description": "Email address", "pattern": "@"})
+_founded(
+    "the user said the name, but it does not match the pattern",
+    "not given to.",
+    Scene(
+        "Write to Maya.",
+        [(MESSAGE.name, {"to": "Maya", "text": "Hello"})],
+        tools=[SHOP["find_customer"], ADDRESSED],
     ),
-    core=False,
 )
-
-
-def _writing_to(to: Any, *replies: str, **schema: Any) -> Scene:
-    tool = with_parameters(MESSAGE, to={"description": "Email address", **schema})
-    tools = [*(SHOP | {tool.name: tool}).values()]
-    return Scene("Greet Maya.", [(tool.name, {"text": "Hello", "to": to})], replies, tools=tools)
-
-
-_kind = plays(check_kind, on_call())
-_kind("an address", PASSES, _writing_to("maya@example.com"))
-_kind("a name, which the model says is not an address", "First look up", _writing_to("Maya", "No."))
-_kind("a name, which the model accepts", PASSES, _writing_to("Maya", "Yes."))
-_kind("too many words for a name", PASSES, _writing_to("all our best customers"))
-_kind("a code among the words", PASSES, _writing_to("Maya 82"))
-_kind("three words can be a name", "First look up", _writing_to("Maya Rani Patel", "No."))
-_kind("a value that is not a string", PASSES, _writing_to(7))
-_kind("the schema has an enum", PASSES, _writing_to("staff", enum=["staff"]))
-_kind('the pattern "@" is found', PASSES, _writing_to("maya@example.com", pattern="@"))
-_kind('the pattern "@" is not found', "First look up", _writing_to("Maya", pattern="@"))
+_founded(
+    "the user has replied, and two values still have no source",
+    "mean? order id: 5102; amount: 20",
+    Scene(["Refund her.", "Half of the last one."], REFUNDS, answers=["Please tell me more."]),
+)
+_founded(
+    "a new request, after an earlier one",
+    "tell me: amount",
+    Scene(["Hello.", "Refund order 5102."], REFUNDS, answers=["Hello."], began=1),
+)

@@ -1,4 +1,4 @@
-"""Lesson 8b: the checks that look at a whole turn, approval, and the reviews of an answer."""
+"""Lesson 8b: the checks that look at a whole turn, approval, and the nudges after an answer."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,20 +8,25 @@ from toolkit.exercises.exercise import Exercise
 from toolkit.exercises.scene_checks import PASSES, Arguments, on_call, plays
 from toolkit.exercises.scenes import SHOP, Scene
 from toolkit.exercises.trial import Trial
-from toolkit.reference import Call, Tool
+from toolkit.reference import Pieces, Tool, scheduler
 from toolkit.reference.calls import Json
-from toolkit.reference.scheduler import approval, checks, reviews
-from toolkit.reference.scheduler.state import Attempt
+from toolkit.reference.scheduler import checks, replies
+from toolkit.reference.scheduler.turn import Attempt
 
 LOOK, FIND = ("get_order", {"order_id": 5123}), ("find_customer", {"name": "Maya"})
 PAY = "refund_order", {"order_id": 5123, "amount": 20}
 GUESSED = "send_message", {"to": "maya@example.com", "text": "Greetings"}
 DICTATED, VAGUE = "Refund $20 on order 5123.", "Refund order 5123."
-IF_LOST, NOT_GIVEN = "Refund $20 if order 5123 is lost.", "It is not given."
+IF_LOST = "Refund $20 if order 5123 is lost."
 
 
-def was(outcome: str, call: tuple[str, Json], turn: int = 0) -> Attempt:
-    return Attempt(*call, turn, outcome, '{"status": "lost"}' if outcome == "ok" else "")
+def was(outcome: str, call: tuple[str, Json], question: str = "") -> Attempt:
+    result = '{"status": "lost"}' if outcome == "ok" else ""
+    return Attempt(*call, outcome=outcome, result=result, question=question)
+
+
+def without(piece: str) -> Json:
+    return {"pieces": Pieces(**{piece: False})}
 
 
 def paying(**changed: Any) -> tuple[str, Json]:
@@ -32,19 +37,18 @@ def _sign(state: str, **more: Any) -> tuple[str, Json]:
     return "set_sign", {"state": state, **more}
 
 
-LOOKED = [was("ok", LOOK)]
+LOOKED, HELD = [was("ok", LOOK)], Attempt(*PAY, problem="Held.")
 
 check_order = Exercise(
     "8b",
     checks.check_order,
     (
-        "Ask two questions, in this order. Is there a call to wait for? Could this call need it?",
-        "Both have one answer for a side effect, and another for a read. Build the list of calls to "
-        "wait for, and return if every one has run. That is also true of an empty list.",
-        "ahead = the calls in turn.calls with the name of one of turn.reads; for a read, those in "
-        "earlier_calls(call, turn) with another name // early = IF.search(turn.memory.request) or not "
-        "all_founded(call.arguments, tool, turn.known()); for a read, unfounded(tool, call.arguments, "
-        "turn.known())",
+        "Ask two questions, in this order. Is there a read to wait for? Could this call need it?",
+        "List the reads of this reply, and return if every one has run. That is also true of an "
+        "empty list.",
+        "reads = the calls in turn.calls with the name of one of turn.reads // dictated = all("
+        "is_founded(leaf, turn.known()) for leaf in leaves(call.arguments, tool)) // if IF.search("
+        'turn.memory.request) or not dictated: raise Hold(WAIT.format(tool.name), "waiting")',
     ),
 )
 _order, WAITS = plays(check_order, on_call()), "did not run yet"
@@ -68,11 +72,7 @@ _order(
         [LOOK, (GUESSED[0], GUESSED[1] | {"text": "Status: ok"})],
     ),
 )
-_order("a read with a guess, after another tool", WAITS, Scene("Maya's order?", [FIND, LOOK]))
-_order("a read with a guess, first", PASSES, Scene("Maya's order?", [LOOK, FIND]), on_call(0))
-_order("a read with a guess, after the same tool", PASSES, Scene("My orders?", [LOOK, LOOK]))
-_order("a read with no guess, and the user said if", PASSES, Scene(IF_LOST, [FIND, LOOK]))
-_order("a read with a fair guess", PASSES, Scene("查订单 5123 和玛雅", [LOOK, FIND]))
+_order("a read never waits", PASSES, Scene("Maya's order?", [FIND, LOOK]))
 
 
 check_condition = Exercise(
@@ -80,37 +80,32 @@ check_condition = Exercise(
     checks.check_condition,
     (
         "Return early for a read, for a request with no condition, and for a user who agreed.",
-        "Then see whether anything has been looked up since the user request began. Ask is_met only "
-        "if there is a result.",
-        'question = memory.phrase(ASK_ANYWAY, tool.name) // if not memory.since(memory.began, "ok"): '
-        'raise Hold(NOT_CHECKED.format(tool.name), "waiting", question, look_up) // if not await '
+        "Then see whether anything has been looked up in this turn. Ask is_met only if there is a "
+        "result.",
+        'question = turn.phrase(ASK_ANYWAY, tool.name) // if not turn.tried("ok"): raise Hold('
+        'NOT_CHECKED.format(tool.name), "waiting", question, look_up) // if not await '
         "is_met(turn): raise Hold(NOT_MET.format(tool.name))",
     ),
 )
 _condition, ANYWAY = plays(check_condition, on_call()), checks.ASK_ANYWAY[0].format("refund order")
 _condition("no condition", PASSES, Scene(DICTATED, [PAY]))
 _condition("a read", PASSES, Scene(IF_LOST, [LOOK]))
-_condition("nothing has been looked up", "First look up", Scene(IF_LOST, [PAY]))
+_condition("nothing has been looked up", "[find_customer, get_order]", Scene(IF_LOST, [PAY]))
 _condition("the user writes Chinese", "无法核实", Scene("如果订单 5123 丢了，退 20 元", [PAY]))
-_condition(
-    "there is no read to look it up with",
-    "?', None)",
-    Scene(IF_LOST, [PAY], tools=[SHOP["refund_order"]]),
-)
 _condition(
     "the look-up failed", "not been checked", Scene(IF_LOST, [PAY], attempts=[was("failed", LOOK)])
 )
 _condition("the condition is met", PASSES, Scene(IF_LOST, [PAY], ["It is lost, so yes."], LOOKED))
 _condition(
-    "the result is from an earlier turn of this request",
-    PASSES,
-    Scene([IF_LOST, "By card."], [PAY], ["Yes."], LOOKED, ["How?"]),
+    "the condition is from an earlier turn of this request",
+    "not been checked",
+    Scene([IF_LOST, "By card."], [PAY], answers=["How?"]),
 )
 _condition("the condition is not met", "not met", Scene(IF_LOST, [PAY], ["No."], LOOKED))
 _condition(
-    "the only result belongs to an earlier request",
+    "the only result is from an earlier turn",
     "not been checked",
-    Scene(["Order 5123?", IF_LOST], [PAY], [], LOOKED, ["Lost."], began=1),
+    Scene(["Order 5123?", IF_LOST], [PAY], answers=["Lost."], earlier=LOOKED, began=1),
 )
 _condition(
     "the word if is part of a message",
@@ -134,15 +129,15 @@ check_repeat = Exercise(
     checks.check_repeat,
     (
         "Take the rules in order. Rules 2 to 4 use two lists: this tool's runs, and the equal ones.",
-        'Runs are memory.since(0, "ok", "unknown"), and then an Attempt(c.name, c.arguments, turn.number) '
-        "for each earlier call with no problem. A run is equal if differences gives an empty list.",
-        "changed = differences(call.arguments, runs[-1].arguments) // return if changed and all("
-        "isinstance(v, bool) or said.count(str(v)) > len(same) for v in changed) // question = memory."
-        'phrase(ASK_AGAIN, tool.name) if same[-1].turn < turn.number else ""',
+        "Let now be memory.attempts + turn.calls. Take the runs from memory.earlier + now. A run is "
+        "equal if differences gives an empty list.",
+        "changed = differences(call, runs[-1]) // return if changed and all(isinstance(v, bool) or "
+        'said.count(str(v)) > len(same) for v in changed) // question = "" if same[-1] in now else '
+        "turn.phrase(ASK_AGAIN, tool.name)",
     ),
 )
 _repeat, AGAIN = plays(check_repeat, on_call()), checks.ASK_AGAIN[0].format("refund order")
-QUIETLY, PAID = "'repeat', '', None", [was("ok", PAY)]
+QUIETLY, PAID = "'repeat', '', {}", [was("ok", PAY)]
 OPEN, CLOSED, LIT, DARK = (
     _sign("open"),
     _sign("closed"),
@@ -151,6 +146,8 @@ OPEN, CLOSED, LIT, DARK = (
 )
 _repeat("the first time", PASSES, Scene(DICTATED, [PAY]))
 _repeat("a read may be repeated", PASSES, Scene(VAGUE, [LOOK], attempts=LOOKED))
+_repeat("a read that timed out", PASSES, Scene(VAGUE, [LOOK], attempts=[was("unknown", LOOK)]))
+_repeat("another tool was refused", PASSES, Scene(DICTATED, [PAY], attempts=[was("refused", OPEN)]))
 _repeat("20, then 20.0", QUIETLY, Scene(DICTATED, [paying(amount=20.0)], attempts=PAID))
 _repeat(
     "a repeat that adds an optional argument",
@@ -162,7 +159,7 @@ _repeat("another tool has run", PASSES, Scene(DICTATED, [PAY], attempts=LOOKED))
 _repeat("the first try failed", PASSES, Scene(DICTATED, [PAY], attempts=[was("failed", PAY)]))
 _repeat("twice in one reply: the first", PASSES, Scene(DICTATED, [PAY, PAY]), on_call(0))
 _repeat("twice in one reply: the second", QUIETLY, Scene(DICTATED, [PAY, PAY]))
-_repeat("the first of the two is held", PASSES, Scene(DICTATED, [Call(*PAY, problem="Held."), PAY]))
+_repeat("the first of the two is held", PASSES, Scene(DICTATED, [HELD, PAY]))
 for _outcome in ("unknown", "refused"):
     _repeat(
         f"another amount, after an attempt in this turn that is {_outcome}",
@@ -189,7 +186,7 @@ _repeat("on, off, on", PASSES, Scene("Flash the sign.", [LIT, DARK, LIT]))
 
 
 def _later(said: str, outcome: str = "ok", answer: str = "Done.", *replies: str) -> Scene:
-    return Scene([DICTATED, said], [PAY], replies, [was(outcome, PAY)], [answer], began=1)
+    return Scene([DICTATED, said], [PAY], replies, [], [answer], [was(outcome, PAY)], began=1)
 
 
 _repeat("a repeat in a later turn", "again?", _later("Did it go through?"))
@@ -204,13 +201,13 @@ _repeat("we asked, and the user did not agree", "again?", _later("Stop.", "ok", 
 _repeat(
     "the user agreed, and it has run once more",
     QUIETLY,
-    replace(_later("Please do.", "ok", AGAIN), attempts=[*PAID, was("ok", PAY, 1)]),
+    replace(_later("Please do.", "ok", AGAIN), attempts=PAID),
 )
 
 
 approved = Exercise(
     "8b",
-    approval.approved,
+    scheduler.approved,
     (
         "Think of every way in which your code could mistake a no for a yes.",
         "Call the confirmer with a deep copy. A coroutine is truthy, and so is the string 'no'.",
@@ -254,65 +251,16 @@ def _(trial: Trial) -> None:
     trial.equal(arguments, {"to": ["a@example.com"]}, "the call's arguments are still")
 
 
-def _about(answer: str) -> Arguments:
-    return lambda turn: (answer, turn)
-
-
-review_unfinished = Exercise(
-    "8b",
-    reviews.review_unfinished,
-    (
-        "The answer's words do not matter. Everything that you need is in the attempts.",
-        "A dict comprehension over memory.since(memory.began) keeps each tool's latest outcome. Put "
-        "is_met last in its `and`, so that it is asked only if the rest is true.",
-        'for tool in turn.tools: if latest.get(tool.name) == "waiting": return Nudge(STILL_DUE.format('
-        'tool.name), [tool]) // only_looked = "ok" in latest.values() and latest.keys() <= {read.name '
-        "for read in turn.reads}",
-    ),
-)
-_unfinished, PUT_OFF = plays(review_unfinished, _about("Done.")), was("waiting", PAY)
-_unfinished("nothing was tried", PASSES, Scene(IF_LOST))
-_unfinished("a call was delayed", "has not run yet", Scene(VAGUE, attempts=[PUT_OFF, *LOOKED]))
-_unfinished(
-    "a delayed call has run since", PASSES, Scene(VAGUE, attempts=[PUT_OFF, *LOOKED, *PAID])
-)
-_unfinished(
-    "two calls were delayed, in another order than turn.tools",
-    "refund_order has not",
-    Scene(VAGUE, attempts=[was("waiting", GUESSED), PUT_OFF]),
-)
-_unfinished(
-    "a call was delayed, and the user has answered our question",
-    "has not run yet",
-    Scene([VAGUE, "$20."], attempts=[PUT_OFF], answers=["How much?"]),
-)
-_unfinished(
-    "a call was delayed in an earlier request",
-    PASSES,
-    Scene([VAGUE, "Thanks."], attempts=[PUT_OFF], answers=["No."], began=1),
-)
-_unfinished("a look-up, and no condition", PASSES, Scene(VAGUE, attempts=LOOKED))
-_unfinished("a look-up, and the condition is met", "is met", Scene(IF_LOST, [], ["Yes."], LOOKED))
-_unfinished("a look-up, and the condition is not met", PASSES, Scene(IF_LOST, [], ["No."], LOOKED))
-_unfinished(
-    "the only read was used, and the condition is met",
-    "is met",
-    Scene(IF_LOST, [], ["Yes."], LOOKED, tools=[SHOP[LOOK[0]], SHOP[PAY[0]]]),
-)
-_unfinished("the look-up failed", PASSES, Scene(IF_LOST, attempts=[was("failed", LOOK)]))
-_unfinished("the action was tried", PASSES, Scene(IF_LOST, attempts=[*LOOKED, was("held", PAY)]))
-
-
 missed_reads = Exercise(
     "8b",
-    reviews.missed_reads,
+    replies.missed_reads,
     (
         'What does it return for "Don\'t refund it"? And for a question about two things?',
         "There are three bugs: it stops at the first tool, and it ignores side effects and `ran`.",
         "Keep every tool whose keywords occur, unless tool.side_effect or tool.name in ran.",
     ),
     starter='''\
-def missed_reads(question: str, ran: Collection[str], tools: Sequence[Tool]) -> list[str]:
+def missed_reads(question: str, ran: list[str], tools: list[Tool]) -> list[str]:
     """The names of the tools that are worth suggesting to a model which has skipped them."""
     for tool in tools:
         if words(tool.traits.keywords).search(question):
@@ -336,48 +284,61 @@ _suggests("two tools", BOTH, [], "find_customer", "get_order")
 _suggests("one of two tools has run", BOTH, ["find_customer"], "get_order")
 
 
-review_missed = Exercise(
+nudge_for = Exercise(
     "8b",
-    reviews.review_missed,
+    replies.nudge_for,
     (
-        "missed_reads does the work. Your part is its three arguments, and when not to call it.",
-        "The question is memory.said[-1]. What was tried is the name of each attempt since turn.number, "
-        "whatever its outcome. The tools are turn.offered.",
-        'if re.search("[?？]", answer) or turn.memory.since(turn.number, "ok"): return None // for '
-        "the first name, if any: return Nudge(CALL_NOW.format(name), [turn.registry.get(name)])",
+        "Write one `if` for each row of the table, in order. Each begins with its piece.",
+        "List the names of memory.attempts once: rows 2 and 4 both need them. Put is_met last in its "
+        "`and`, so that the model is asked only if the rest is true.",
+        'if pieces.order and (waiting := turn.tried("waiting")): remind it of waiting[0].name // '
+        'only_looked = turn.tried("ok") and set(tried) <= {read.name for read in turn.reads} // '
+        "missed = missed_reads(turn.memory.said[-1], tried, turn.offered)",
     ),
-    core=False,
 )
-_missed, STATUS = plays(review_missed, _about("It is on its way.")), "The status of 5123, please."
-_missed("a read was skipped", "Call the get_order", Scene(STATUS))
-_missed("two reads were skipped", "Call the find_customer", Scene(BOTH))
-_missed("the read was tried, and failed", PASSES, Scene(STATUS, attempts=[was("failed", LOOK)]))
-_missed("another read failed", "Call the find", Scene(BOTH, attempts=[was("failed", LOOK)]))
-_missed("another call has succeeded", PASSES, Scene(BOTH, attempts=LOOKED))
-_missed("the model asks something", PASSES, Scene(STATUS), _about("Which order? Tell me."))
-_missed("the model asks in Chinese", PASSES, Scene(STATUS), _about("哪个订单？"))
-_missed(
+
+
+def _about(answer: str) -> Arguments:
+    return lambda turn: (answer, turn)
+
+
+_nudges, PUT_OFF = plays(nudge_for, _about("It is on its way.")), was("waiting", PAY)
+STATUS, NO_TOOLS = "The status of 5123, please.", "('', [])"
+_nudges("nothing was tried", PASSES, Scene(IF_LOST))
+_nudges("a call was delayed", "has not run yet", Scene(VAGUE, attempts=[PUT_OFF, *LOOKED]))
+_nudges(
+    "two calls were delayed",
+    "send_message has not",
+    Scene(VAGUE, attempts=[was("waiting", GUESSED), PUT_OFF]),
+)
+_nudges("a look-up, and no condition", PASSES, Scene(VAGUE, attempts=LOOKED))
+_nudges("a look-up, and the condition is met", "is met", Scene(IF_LOST, [], ["Yes."], LOOKED))
+_nudges("a look-up, and the condition is not met", PASSES, Scene(IF_LOST, [], ["No."], LOOKED))
+_nudges(
+    "the only read was used, and the condition is met",
+    "is met",
+    Scene(IF_LOST, [], ["Yes."], LOOKED, tools=[SHOP[LOOK[0]], SHOP[PAY[0]]]),
+)
+_nudges("the look-up failed", PASSES, Scene(IF_LOST, attempts=[was("failed", LOOK)]))
+_nudges("the action was tried", PASSES, Scene(IF_LOST, attempts=[*LOOKED, was("held", PAY)]))
+_nudges("only white space", NO_TOOLS, Scene("Hello"), _about(" \n"))
+_nudges("the prompt's markup", NO_TOOLS, Scene("Hello"), _about("<tools>\n</tools>"))
+_nudges("an answer that quotes markup", PASSES, Scene("Hello"), _about("Specs go in <tools> tags."))
+_nudges("a read was skipped", "Call the get_order", Scene(STATUS))
+_nudges("two reads were skipped", "Call the find_customer", Scene(BOTH))
+_nudges("the read was tried, and failed", PASSES, Scene(STATUS, attempts=[was("failed", LOOK)]))
+_nudges("another read failed", "Call the find", Scene(BOTH, attempts=[was("failed", LOOK)]))
+_nudges("another call has succeeded", PASSES, Scene(BOTH, attempts=LOOKED))
+_nudges("the model asks something", PASSES, Scene(STATUS), _about("Which order? Tell me."))
+_nudges("the model asks in Chinese", PASSES, Scene(STATUS), _about("哪个订单？"))
+_nudges(
     "the keyword is from an earlier turn", PASSES, Scene([STATUS, "Thanks."], answers=["Lost."])
 )
-_missed(
-    "the read ran in an earlier turn",
-    "Call the",
-    Scene([STATUS, STATUS], [], [], LOOKED, ["Lost."]),
-)
-
-
-review_garbled = Exercise(
-    "8b",
-    reviews.review_garbled,
-    (
-        "NO_ANSWER describes how such a reply begins.",
-        "Use match, not search: a real answer may quote markup, and every text has an end.",
-        'return Nudge("", []) if NO_ANSWER.match(answer) else None',
-    ),
-    core=False,
-)
-_garbled, HELLO = plays(review_garbled, _about("Hello.")), Scene("Hello")
-_garbled("an answer", PASSES, HELLO)
-_garbled("only white space", "Nudge('', []", HELLO, _about(" \n"))
-_garbled("the prompt's markup", "Nudge('', []", HELLO, _about("<tools>\n</tools>"))
-_garbled("an answer that quotes markup", PASSES, HELLO, _about("Specs go in <tools> tags."))
+for _case, _piece, _scene, _answer in [
+    ("a call was delayed", "order", Scene(VAGUE, attempts=[PUT_OFF]), "Done."),
+    ("a look-up under a condition", "order", Scene(IF_LOST, attempts=LOOKED), "Done."),
+    ("only white space", "second_try", Scene("Hello"), " "),
+    ("a read was skipped", "missed_calls", Scene(STATUS), "Lost."),
+]:
+    _off = replace(_scene, settings=without(_piece))
+    _nudges(f"{_case}, but {_piece} is switched off", PASSES, _off, _about(_answer))

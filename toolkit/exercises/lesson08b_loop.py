@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from toolkit.exercises.exercise import Exercise
+from toolkit.exercises.lesson08_holds import ADDRESSED
 from toolkit.exercises.lesson08b import (
     BOTH,
     DICTATED,
     FIND,
     GUESSED,
+    HELD,
+    IF_LOST,
     LOOK,
     LOOKED,
-    NOT_GIVEN,
     OPEN,
     PAID,
     PAY,
@@ -23,93 +25,96 @@ from toolkit.exercises.lesson08b import (
     WAITS,
     paying,
     was,
+    without,
 )
-from toolkit.exercises.scene_checks import PASSES, Arguments, alike, plays
-from toolkit.exercises.scenes import BUSY, REJECTED, SHOP, SILENT, Scene
+from toolkit.exercises.scene_checks import PASSES, Arguments, alike, once_checked, plays
+from toolkit.exercises.scenes import BUSY, REJECTED, SHOP, SILENT, Scene, ScriptedTurn
 from toolkit.exercises.trial import Trial
 from toolkit.models import ScriptEnded, calls
-from toolkit.reference import Call, Pieces, Traits
-from toolkit.reference.calls import Json
-from toolkit.reference.scheduler import loop
-from toolkit.reference.scheduler.state import Attempt, Nudge
-
-
-def _without(piece: str) -> Json:
-    return {"pieces": Pieces(**{piece: False})}
-
+from toolkit.reference import Traits, scheduler
+from toolkit.reference.scheduler import checks, replies
+from toolkit.reference.scheduler.turn import Attempt
 
 first_hold = Exercise(
     "8b",
-    loop.first_hold,
+    checks.first_hold,
     (
         "It has the shape of lesson 7's run_call: one `try`, in which every step refuses by raising.",
         "A Hold is a ToolError, so one `except ToolError` catches it, an unknown name and a schema "
         "error. Raise a ToolError yourself for a call that came with a problem.",
         "for piece, check in CHECKS: if getattr(turn.settings.pieces, piece): await check(call, tool, "
         'turn) // hold = error if isinstance(error, Hold) else Hold(str(error), "bad arguments") // '
-        "call.problem = hold.reason",
+        "call.problem, call.outcome, call.question = hold.reason, hold.outcome, hold.question",
     ),
 )
 _first, BAD = plays(first_hold, lambda turn: (turn.calls[-1], turn)), "'bad arguments'"
 QUOTED = paying(amount="20")
-_first("a good call", PASSES, Scene(DICTATED, [PAY]))
+_first("a good call", "outcome='due'", Scene(DICTATED, [PAY]))
 _first("the call keeps its coerced arguments", "'amount': 20}", Scene(DICTATED, [QUOTED]))
-_first("coercion is switched off", BAD, Scene(DICTATED, [QUOTED], settings=_without("coercion")))
+_first("coercion is switched off", BAD, Scene(DICTATED, [QUOTED], settings=without("coercion")))
 _first(
-    "the call could not be parsed", "Cut off.", Scene(DICTATED, [Call(*PAY, problem="Cut off.")])
+    "the call could not be parsed", "Cut off.", Scene(DICTATED, [Attempt(*PAY, problem="Cut off.")])
 )
 _first("the tool name is unknown", "no tool named", Scene(DICTATED, [("pay", {})]))
 _first("the call does not fit its schema", BAD, Scene(DICTATED, [paying(amount="lots")]))
+_first(
+    "validation is switched off",
+    PASSES,
+    Scene(DICTATED, [paying(colour="order")], settings=without("validation")),
+)
+_first("the call keeps the hold's question", "question='Before", Scene(VAGUE, [PAY]))
+MAYA = [(GUESSED[0], {"to": "Maya", "text": "Greetings"})]
+NAMED = Scene("Send Maya greetings.", MAYA, tools=[SHOP[FIND[0]], ADDRESSED])
+_first("a name for an address, which a read could find", "'waiting'", NAMED)
+_first("a name for an address, which no read could find", BAD, replace(NAMED, tools=[ADDRESSED]))
+_first(
+    "a name for an address, with grounding off", BAD, replace(NAMED, settings=without("grounding"))
+)
 _first("a check holds a repeat", "'repeat'", Scene(DICTATED, [PAY], attempts=PAID))
 _first(
     "the repeat check is switched off",
     PASSES,
-    Scene(DICTATED, [PAY], [], PAID, settings=_without("repeats")),
+    Scene(DICTATED, [PAY], [], PAID, settings=without("repeats")),
 )
-_first(
-    "checking stops at the first hold, so the model is not asked", WAITS, Scene(VAGUE, [LOOK, PAY])
-)
+_first("checking stops at the first hold", WAITS, Scene(VAGUE, [LOOK, PAY]))
 
 
 @first_hold.scenario("a side question fails, which is no fault of the call")
 def _(trial: Trial) -> None:
-    turn = Scene(VAGUE, [PAY]).start(trial.script([]))
+    turn = Scene(IF_LOST, [PAY], attempts=LOOKED).start(trial.script([]))
     trial.raises(ScriptEnded, lambda: trial.call(turn.calls[0], turn))
 
 
 nudged = Exercise(
     "8b",
-    loop.nudged,
+    replies.nudged,
     (
-        "turn.ask replaces turn.calls, so keep the old list before you ask.",
-        "Start from whether the reply is of the right kind: calls if the nudge has tools, and none if "
+        "turn.ask replaces turn.calls, so keep the old list. It also tells whether this is a look-up.",
+        "Start from whether the reply is of the right kind: calls if there are tools, and none if "
         "not. Then go through the calls, and stop testing at the first that is not good.",
-        "good = good and call.name in tools and not turn.has_run(call) // for a read: good = good and "
-        "all(is_founded(v, turn.known()) for v in leaves(call.arguments, tool) if nudge.required or "
+        "good = good and call.name in wanted and not turn.has_run(call) // for a read: good = good and "
+        "all(is_founded(v, turn.known()) for v in leaves(call.arguments, tool) if held or "
         "not CODE.search(str(v))) // good = good and not await first_hold(call, turn)",
     ),
     core=False,
 )
 
 
-def _nudging(*names: str, required: bool = False) -> Arguments:
-    return lambda turn: (Nudge("Go on.", [*map(turn.registry.get, names)], required), turn)
+def _nudging(*names: str) -> Arguments:
+    return lambda turn: ("Go on." if names else "", [*map(turn.registry.get, names)], turn)
 
 
-_nudge, NOTHING = plays(nudged, _nudging("get_order")), "it returns []"
-LOOK_UP, FOR_PAY = _nudging("find_customer", required=True), _nudging("refund_order")
-_nudge("the model makes the call", "missed call", Scene(STATUS, [], [calls(LOOK)]))
-_nudge("no request is left", NOTHING, Scene(STATUS, steps_left=0))
+_nudge, NOTHING, KEPT = plays(nudged, _nudging("get_order")), "it returns []", "it returns [{"
+LOOK_UP, FOR_PAY = _nudging("find_customer"), _nudging("refund_order")
+_nudge("the model makes the call", KEPT, Scene(STATUS, [], [calls(LOOK)]))
 _nudge("the model only talks", NOTHING, Scene(STATUS, [PAY], ["I cannot."]))
 _nudge("the model also calls another tool", NOTHING, Scene(DICTATED, [], [calls(LOOK, PAY)]))
 _nudge("the call has already run", NOTHING, Scene(STATUS, [], [calls(LOOK)], LOOKED))
-_nudge("a check holds the call", NOTHING, Scene(VAGUE, [], [calls(PAY), NOT_GIVEN]), FOR_PAY)
+_nudge("a check holds the call", NOTHING, Scene(VAGUE, [], [calls(PAY)]), FOR_PAY)
 _nudge(
     "nothing is checked after a bad call", NOTHING, Scene(VAGUE, [], [calls(OPEN, PAY)]), FOR_PAY
 )
-_nudge(
-    "a look-up of what was said", "missed call", Scene("Greet Maya.", [], [calls(FIND)]), LOOK_UP
-)
+_nudge("a look-up of what was said", KEPT, Scene("Greet Maya.", [GUESSED], [calls(FIND)]), LOOK_UP)
 _nudge("a look-up of a guess", NOTHING, Scene("问候她", [GUESSED], [calls(FIND)]), LOOK_UP)
 _nudge(
     "a read with a guess, when the nudge is not forced",
@@ -117,22 +122,21 @@ _nudge(
     Scene("问候她", [], [calls(FIND)]),
     _nudging(FIND[0]),
 )
-WORKED_OUT = Scene("The order after 5122?", [], [calls(LOOK), "It is 5123."])
-_nudge("a read's calculated number is left to the checks", "missed call", WORKED_OUT)
+WORKED_OUT = Scene(
+    "Who joined the day before March 20?", [], [calls((FIND[0], {"name": "2027-03-19"}))]
+)
+_nudge("a read's calculated day is left to the checks", KEPT, WORKED_OUT, _nudging(FIND[0]))
 _nudge(
-    "a look-up may not use a calculated number",
-    NOTHING,
-    WORKED_OUT,
-    _nudging(LOOK[0], required=True),
+    "a look-up may not use a calculated day", NOTHING, replace(WORKED_OUT, calls=[GUESSED]), LOOK_UP
 )
 _nudge(
     "a side effect may be reworded",
-    "missed call",
+    KEPT,
     Scene("Send a greeting to maya@example.com.", [], [calls(GUESSED)]),
     _nudging(GUESSED[0]),
 )
-_nudge("a look-up with another tool", NOTHING, Scene(STATUS, [], [calls(LOOK)]), LOOK_UP)
-_nudge("a plain answer is wanted, and comes", "no answer", Scene("Hi", [], ["Hello."]), _nudging())
+_nudge("a look-up with another tool", NOTHING, Scene(STATUS, [GUESSED], [calls(LOOK)]), LOOK_UP)
+_nudge("a plain answer is wanted, and comes", KEPT, Scene("Hi", [], ["Hello."]), _nudging())
 _nudge(
     "a plain answer is wanted, and a call comes",
     NOTHING,
@@ -143,42 +147,38 @@ _nudge(
 
 next_reply = Exercise(
     "8b",
-    loop.next_reply,
+    replies.next_reply,
     (
-        "After turn.ask() there are two branches: reviews for an answer, and holds for calls. Each "
-        "can end early with a better reply.",
-        "An empty list from nudged means that the nudge failed: continue as if you had not tried it. "
-        "Await first_hold for one call after another, since a check looks at the earlier calls' problems.",
-        "if nudge and (better := await nudged(nudge, turn)): turn.note(turn.calls, [None] * len(turn."
-        "calls)); return better // holds = [await first_hold(call, turn) for call in turn.calls]; turn."
-        "note(turn.calls, holds) // look_ups = [hold.look_up for hold in holds if hold and hold.look_up]",
+        "Go in three steps: ask and check, try one nudge if there is one, and then update the attempts.",
+        "nudged replaces turn.calls, so keep the first reply's calls in a variable. Await first_hold "
+        "for one call after another, since a check looks at the outcomes of the calls before it.",
+        "holds = [await first_hold(call, turn) for call in turn.calls] // if nudge and memory."
+        "steps_left and (better := await nudged(*nudge, turn)): calls = held + turn.calls // "
+        "memory.attempts = [a for a in memory.attempts if a.name not in retried or a.outcome in "
+        '("ok", "unknown", "refused")] + calls',
     ),
 )
 _next, GREET = plays(next_reply, lambda turn: (turn,)), "Send Maya our greetings."
+AS_IT_WAS = "'Lost.', 'role': 'assistant'}]"
 _next("an answer", "Hello.", Scene("Hi", [], ["Hello."]))
-_next("a good call, which is not reviewed", "get_order", Scene(STATUS, [], [calls(LOOK)]))
-_next("a held call", "tell me: amount", Scene(VAGUE, [], [calls(PAY), NOT_GIVEN]))
+_next("a good call, which gets no nudge", "get_order", Scene(STATUS, [], [calls(LOOK)]))
+_next("a held call", "tell me: amount", Scene(VAGUE, [], [calls(PAY)]))
 _next("the same call twice", "'repeat'", Scene(DICTATED, [], [calls(PAY, PAY)]))
-_next("a review gets a better reply", "Call the", Scene(STATUS, [], ["Lost.", calls(LOOK)]))
+_next("a nudge gets a better reply", "missed call", Scene(STATUS, [], ["Lost.", calls(LOOK)]))
+_next("a nudge gets a plain answer", "no answer", Scene("Hi", [], ["", "Hello."]))
+_next("a nudge fails", AS_IT_WAS, Scene(STATUS, [], ["Lost.", "I cannot."]))
+_next("no request is left for a nudge", AS_IT_WAS, Scene(STATUS, [], ["Lost."], steps_left=1))
 _next(
-    "a review's nudge fails",
-    "'Lost.', 'role': 'assistant'}]",
-    Scene(STATUS, [], ["Lost.", "I cannot."]),
+    "a delayed call is made again, and takes the place of the old one",
+    "outcome='due'",
+    Scene(DICTATED, [], ["Done.", calls(PAY)], [PUT_OFF, was("held", OPEN)]),
 )
 _next(
-    "the next review does better",
-    "'Lost.', 'role': 'assistant'}]",
-    Scene(STATUS, [], ["", "I cannot.", "Lost."]),
-)
-_next(
-    "a review is switched off",
-    "Lost.",
-    Scene(STATUS, [], ["Lost."], settings=_without("missed_calls")),
-)
-_next(
-    "the better reply removes an open question",
-    "'memory.questions is then': {}",
-    Scene(DICTATED, [], ["Done.", calls(PAY)], [PUT_OFF], questions={PAY[0]: "How much?"}),
+    "attempts that ran, may have run or were refused are kept",
+    "outcome='refused'",
+    Scene(
+        DICTATED, [], [calls(PAY)], [was(o, PAY) for o in ("failed", "ok", "unknown", "refused")]
+    ),
 )
 _next(
     "a look-up takes the place of a held call",
@@ -196,35 +196,37 @@ _next(
     Scene(GREET, [], [calls(OPEN, GUESSED)]),
 )
 _next(
-    "only the second of two holds has a look-up",
-    "find_customer(",
-    Scene(GREET, [], [calls(("pay", {}), GUESSED), calls(FIND)]),
+    "only the last value of the last hold can be looked up",
+    "First look up the to",
+    Scene(
+        GREET, [], [calls(("pay", {}), (GUESSED[0], {"text": "Hi", "to": "a@b.c"})), calls(FIND)]
+    ),
 )
 
 
 run_calls = Exercise(
     "8b",
-    loop.run_calls,
+    scheduler.run_calls,
     (
         "Lesson 7's run_call already turns holds and errors into results. Write the runner for it.",
-        "Before the runner: pause, choose the confirmer, and make the semaphore. Inside it: add the "
-        "attempt, and change its outcome as you learn more, so that it is right wherever an error happens.",
-        'attempt = Attempt(tool.name, arguments, turn.number, "refused") // if not approved: '
-        'settings.trace.note_call(tool.name, "refused"), and raise // after approval: attempt.'
-        'outcome = "unknown" // except (ToolError, RateLimited): attempt.outcome = "failed"; raise // '
-        "results = await asyncio.gather(*(run_call(call, turn.registry, run) for call in turn.calls))",
+        "Before the runner: pause, choose the confirmer, and make the semaphore. Inside it, change "
+        "the call's outcome as you learn more, so that it is right wherever an error happens.",
+        'async def run(call, tool, arguments): // if not approved: call.outcome = "refused", trace it, '
+        'and raise // after approval: call.outcome = "unknown" // except (ToolError, RateLimited): '
+        'call.outcome = "failed"; raise // results = await asyncio.gather(*(run_call(call, '
+        "turn.registry, partial(run, call)) for call in turn.calls))",
     ),
     core=False,
 )
-_run, NO = plays(run_calls, lambda turn: (turn,)), {"confirm": lambda *_: False}
+_run, NO = plays(run_calls, once_checked()), {"confirm": lambda *_: False}
 _run("two reads, together", "5123}) at 0.0 s", Scene(BOTH, [FIND, LOOK], settings=NO))
 _run("at_once is 1", "5123}) at 2.0 s", Scene(BOTH, [FIND, LOOK], settings={"at_once": 1}))
 _run("with a side effect, one at a time", "20}) at 1.0 s", Scene(DICTATED, [LOOK, PAY]))
+_run("a held side effect", "5123}) at 0.0 s", Scene(VAGUE, [FIND, HELD, LOOK]))
 _run(
-    "a held side effect", "5123}) at 0.0 s", Scene(VAGUE, [FIND, Call(*PAY, problem="Held."), LOOK])
-)
-_run(
-    "a held call to an unknown tool", "No such", Scene(VAGUE, [Call("pay", {}, problem="No such")])
+    "a held call to an unknown tool",
+    "No such",
+    Scene(VAGUE, [Attempt("pay", {}, problem="No such")]),
 )
 _run("the confirmer says no", "'refused'", Scene(DICTATED, [PAY], settings=NO))
 _run(
@@ -235,8 +237,8 @@ _run(
 _run("the tool rejects the call", "'failed'", Scene(DICTATED, [paying(order_id=REJECTED)]))
 _run("the tool is busy", "'failed'", Scene(DICTATED, [paying(order_id=BUSY)]))
 _run("the tool times out", "'unknown'", Scene(DICTATED, [paying(order_id=SILENT)]))
-_run("the decision is yes", "'ok'", Scene(DICTATED, [PAY], settings=NO), lambda turn: (turn, True))
-_run("the decision is no", "'refused'", Scene(DICTATED, [PAY]), lambda turn: (turn, False))
+_run("the decision is yes", "'ok'", Scene(DICTATED, [PAY], settings=NO), once_checked(True))
+_run("the decision is no", "'refused'", Scene(DICTATED, [PAY]), once_checked(False))
 
 
 async def _echo(request: str, result: Any) -> str:
@@ -245,7 +247,7 @@ async def _echo(request: str, result: Any) -> str:
 
 _run(
     "run_guarded needs the user request, to summarise a long result",
-    "'ok', 'Lost?'",
+    "result='Lost?'",
     Scene("Lost?", [LOOK], settings={"max_result": 20, "summarise": _echo}),
 )
 _run(
@@ -271,7 +273,7 @@ def _pausing(title: str, shows: str, wanted: list[Any], *decision: bool) -> None
     def _(trial: Trial) -> None:
         with tempfile.TemporaryDirectory() as folder:
             scene = Scene(DICTATED, wanted, settings={"pause_in": Path(folder)})
-            alike(run_calls, scene, lambda turn: (turn, *decision), shows)(trial)
+            alike(run_calls, scene, once_checked(*decision), shows)(trial)
 
 
 _pausing("a side effect is due", "raises Paused", [LOOK, PAY])
@@ -281,13 +283,12 @@ _pausing("the decision has been made", "'refused'", [PAY], False)
 
 finish = Exercise(
     "8b",
-    loop.finish,
+    scheduler.finish,
     (
-        "Collect lines in a list, with the model's answer first, and join those that are not empty.",
-        "Keep this turn's attempts at side effects that have no open question. A tool is not done if "
-        'none of its attempts is "ok" or "unknown". memory.phrase takes any number of names.',
-        "if not_done: lines.append(memory.phrase(NOT_DONE, *not_done)), and the same for UNSURE // "
-        'answer = "\\n".join(filter(None, [*lines, *memory.questions.values()]))',
+        "Collect lines in a list, with the model's answer first. Each attempt adds at most one.",
+        "A question comes before a fact. dict.fromkeys drops repeated lines, and keeps their order.",
+        'fact = turn.phrase(UNSURE if call.outcome == "unknown" else NOT_DONE, call.name) // answer = '
+        '"\\n".join(dict.fromkeys(filter(None, lines))) // turn.messages[-1].pop("tool_calls", None)',
     ),
     core=False,
 )
@@ -298,54 +299,52 @@ def _finishes(title: str, shows: str, *attempts: Attempt, **more: Any) -> None:
     plays(finish, lambda turn: (turn,))(title, shows, scene)
 
 
-AS_IT_IS, HOW_MUCH = "it returns 'Refunded.'", {PAY[0]: "How much?"}
+def _with_calls(turn: ScriptedTurn) -> tuple[ScriptedTurn]:
+    turn.messages[-1] |= {"tool_calls": [{"id": "given_1"}], "reasoning_content": "Refund it."}
+    return (turn,)
+
+
+AS_IT_IS, HOW_MUCH = "it returns 'Refunded.'", was("waiting", PAY, "How much?")
 _finishes("the action ran", AS_IT_IS, *PAID)
+_finishes("the action ran, and its repeat did not", AS_IT_IS, *PAID, was("repeat", PAY))
 _finishes("the action was refused", "Not done", was("refused", PAY))
-_finishes("the action was delayed, and then ran", AS_IT_IS, PUT_OFF, *PAID)
 _finishes("a read failed", AS_IT_IS, was("failed", LOOK))
 _finishes(
     "one action is unknown, and two are not done",
-    "sign; send message",
+    "Not done: send message",
     was("unknown", PAY),
     was("held", OPEN),
     was("failed", GUESSED),
 )
-_finishes("a question is open", "How much?", PUT_OFF, questions=HOW_MUCH)
-_finishes(
-    "there is only a question", "it returns 'How much?'", PUT_OFF, questions=HOW_MUCH, answer=""
-)
-_finishes(
-    "the action failed in an earlier turn",
-    AS_IT_IS,
-    was("failed", PAY),
-    said=[DICTATED, "Again."],
-    answers=["No."],
+_finishes("two attempts have the same line", "Not done", was("held", PAY), was("held", PAY))
+_finishes("a question is open", "How much?", HOW_MUCH)
+_finishes("a read has a question", "Which?", was("waiting", LOOK, "Which?"))
+_finishes("the answer is empty", "it returns 'How much?'", HOW_MUCH, answer="")
+plays(finish, _with_calls)(
+    "the reply has calls, so our question takes their place",
+    "it returns 'How much?'",
+    Scene(VAGUE, [PAY], attempts=[HOW_MUCH], answer="I will refund it."),
 )
 
 
 run_turn = Exercise(
     "8b",
-    loop.run_turn,
+    scheduler.run_turn,
     (
         "It is lesson 7's loop with one more exit. turn.ask counts the steps, so `while True` is safe.",
-        "Add next_reply's messages. With no calls, finish. Otherwise run_calls, and only then test "
-        "whether to stop and ask, so that every call has its result.",
-        "if all(call.problem for call in turn.calls) and turn.memory.questions and turn.memory.since("
-        'turn.number, "waiting"): // turn.messages.append(spoken("", turn.messages)); return finish(turn)',
+        "Add next_reply's messages. Then either finish, or run the calls and go round again.",
+        'asking = any(call.question and call.outcome == "waiting" for call in turn.calls) // if not '
+        'turn.calls or (asking and not turn.tried("due")): return finish(turn)',
     ),
 )
 _turn = plays(run_turn, lambda turn: (turn,))
 _turn("no tool is needed", "it returns 'Hello.'", Scene("Hi", [], ["Hello."]))
 _turn("a call, and an answer", "it returns 'Lost.'", Scene(STATUS, [], [calls(LOOK), "Lost."]))
-_turn(
-    "only the user can help",
-    "it returns 'Before I go on",
-    Scene(VAGUE, [], [calls(PAY), NOT_GIVEN]),
-)
+_turn("only the user can help", "it returns 'Before I go on", Scene(VAGUE, [], [calls(PAY)]))
 _turn(
     "the user has answered, so the call continues",
     "20}) at 0.0 s",
-    Scene([VAGUE, "$20."], [], [calls(PAY), "Done."], [PUT_OFF], ["How much?"]),
+    Scene([VAGUE, "$20."], [], [calls(PAY), "Done."], answers=["How much?"]),
 )
 _turn(
     "the model can fix the call itself",
@@ -355,7 +354,7 @@ _turn(
 _turn(
     "one call ran, so the model reports it before our question",
     "nBefore I go on",
-    Scene(VAGUE, [], [calls(OPEN, PAY), NOT_GIVEN, "The sign is set.", "I cannot."]),
+    Scene(VAGUE, [], [calls(OPEN, PAY), "The sign is set.", "I cannot."]),
 )
 _turn(
     "a call is waiting, and there is nothing to ask",
@@ -365,9 +364,7 @@ _turn(
 _turn(
     "a repeat has a question, and the model still owes an answer",
     "it returns 'It did.",
-    Scene(
-        [DICTATED, "Did it go through?"], [], [calls(PAY), "It did."], [PUT_OFF, *PAID], ["Done."]
-    ),
+    Scene([DICTATED, "Did it go through?"], [], [calls(PAY), "It did."], [], ["Done."], PAID),
 )
 _turn(
     "the model never stops calling", "StepLimit", Scene(STATUS, [], [calls(LOOK)] * 2, steps_left=2)

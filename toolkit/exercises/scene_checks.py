@@ -16,15 +16,39 @@ from toolkit.exercises.trial import Mismatch, Trial, shown
 from toolkit.language import tr, translatable
 from toolkit.reference import Call, Paused, StepLimit, Tool
 from toolkit.reference.calls import Json, Message, is_error
-from toolkit.reference.scheduler.state import Attempt, Hold, Nudge
+from toolkit.reference.scheduler.turn import Attempt, Hold
 
 Arguments = Callable[[ScriptedTurn], tuple[Any, ...]]
 PASSES = "it returns None"
+NOTED = ("outcome", "problem", "question", "result")  # on a call, by the scheduler
 
 
 def on_call(index: int = -1) -> Arguments:
     """The arguments of a check, for one call of the scene's reply."""
-    return lambda turn: (call := turn.calls[index], turn.registry.get(call.name), turn)
+
+    def arguments(turn: ScriptedTurn) -> tuple[Any, ...]:
+        _let_pass(turn.calls[:index])
+        return turn.calls[index], turn.registry.get(turn.calls[index].name), turn
+
+    return arguments
+
+
+def once_checked(*more: Any) -> Arguments:
+    """The turn as `next_reply` leaves it, and any more arguments."""
+
+    def arguments(turn: ScriptedTurn) -> tuple[Any, ...]:
+        turn.memory.attempts += _let_pass(turn.calls)
+        return turn, *more
+
+    return arguments
+
+
+def _let_pass(calls: list[Attempt]) -> list[Attempt]:
+    """Those that were not checked yet, which are now due unless they have a problem."""
+    new = [call for call in calls if call.outcome == "new"]
+    for call in new:
+        call.outcome = "held" if call.problem else "due"
+    return new
 
 
 def plays(exercise: Exercise, usual: Arguments) -> Callable[..., None]:
@@ -61,15 +85,18 @@ def brief(value: Any) -> str:
     match value:
         case Tool(name):
             return name
-        case Call(name, arguments, _, problem):
-            return f"{name}({arguments})" + (f" with the problem {problem!r}" if problem else "")
-        case Hold() | Nudge() | Attempt():
+        case Call(name, arguments):
+            noted = [(part, getattr(value, part, "")) for part in NOTED]
+            return f"{name}({arguments})" + "".join(f" {part}={v!r}" for part, v in noted if v)
+        case Hold():
             parts = (brief(getattr(value, part.name)) for part in fields(value))
             return f"{type(value).__name__}({', '.join(parts)})"
-        case list() | tuple():
+        case tuple():
+            return f"({', '.join(map(brief, value))})"
+        case list():
             return f"[{', '.join(map(brief, value))}]"
         case dict():
-            return repr(dict(sorted(value.items())))
+            return f"{{{', '.join(f'{key!r}: {brief(item)}' for key, item in value.items())}}}"
     return repr(value)
 
 
@@ -93,7 +120,6 @@ def _observed(function: Callable[..., Any], turn: ScriptedTurn, arguments: Argum
         translatable("turn.calls is then"): list(map(brief, turn.calls)),
         translatable("turn.messages is then"): _history(turn),
         translatable("memory.attempts is then"): list(map(brief, turn.memory.attempts)),
-        translatable("memory.questions is then"): turn.memory.questions,
         translatable("memory.answers is then"): turn.memory.answers,
         translatable("these steps in the trace:"): list(map(_step, turn.settings.trace.events)),
     }
@@ -101,7 +127,7 @@ def _observed(function: Callable[..., Any], turn: ScriptedTurn, arguments: Argum
 
 def _history(turn: ScriptedTurn) -> list[Message]:
     """The messages. No recording holds a refused approval, so its error may have any wording."""
-    if not turn.memory.since(turn.number, "refused"):
+    if not turn.tried("refused"):
         return turn.messages
     return [
         m | {"content": "(an error)"} if m["role"] == "tool" and is_error(m["content"]) else m
@@ -132,7 +158,9 @@ def _described(scene: Scene) -> list[str]:
             value = [r if isinstance(r, str) else _calls_in(r) for r in value]
         elif name == "settings":
             value = list(value)
-        lines.append(f"{name}: {brief(value) if isinstance(value, list | tuple) else shown(value)}")
+        lines.append(
+            f"{name}: {brief(list(value)) if isinstance(value, list | tuple) else shown(value)}"
+        )
     return lines
 
 

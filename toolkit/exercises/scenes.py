@@ -9,10 +9,9 @@ from typing import Any
 from toolkit import clock
 from toolkit.errors import RateLimited, ToolError
 from toolkit.models import Scripted
-from toolkit.reference import Call, Native, Settings, Tool, ToolRegistry, Traits
+from toolkit.reference import Native, Settings, Tool, ToolRegistry, Traits
 from toolkit.reference.calls import Json, Message
-from toolkit.reference.scheduler.state import Attempt, Memory
-from toolkit.reference.scheduler.turn import Turn
+from toolkit.reference.scheduler.turn import Attempt, Memory, Turn
 from toolkit.world import TODAY
 
 REJECTED, SILENT, BUSY = 5400, 5504, 5429  # orders for which every tool fails
@@ -86,12 +85,12 @@ class ScriptedTurn(Turn):
 @dataclass
 class Scene:
     said: str | list[str]  # by the user, one for each turn
-    calls: Sequence[tuple[str, Json] | Call] = ()  # in the model's latest reply
+    calls: Sequence[tuple[str, Json] | Attempt] = ()  # in the model's latest reply
     replies: Sequence[str | Json] = ()  # what the scripted model says next
-    attempts: Sequence[Attempt] = ()
+    attempts: Sequence[Attempt] = ()  # in this turn
     answers: Sequence[str] = ()  # to the user, in earlier turns
-    questions: dict[str, str] = field(default_factory=dict)
-    began: int = 0
+    earlier: Sequence[Attempt] = ()  # in those turns
+    began: int = 0  # the turn in which the user request began
     steps_left: int = 6
     answer: str | None = None  # the model's, at the end of the history
     tools: Sequence[Tool] = tuple(SHOP.values())
@@ -106,10 +105,9 @@ class Scene:
             messages.append({"role": "user", "content": text})
             if answer is not None:
                 messages.append({"role": "assistant", "content": answer})
-        attempts = copy.deepcopy(list(self.attempts))
-        memory = Memory(
-            said, list(self.answers), attempts, dict(self.questions), self.began, self.steps_left
-        )
+        earlier, attempts = (copy.deepcopy(list(each)) for each in (self.earlier, self.attempts))
+        request = " ".join(said[self.began :])
+        memory = Memory(said, list(self.answers), earlier, attempts, request, self.steps_left)
         usual: Json = {"confirm": lambda *_: True, "today": TODAY, "dice": lambda: 0.5}
         registry = ToolRegistry(_watched(tool, ran) for tool in self.tools)
         settings = Settings(**usual | self.settings)
@@ -118,7 +116,7 @@ class Scene:
             script, ran,
         )  # fmt: skip
         for number, given in enumerate(copy.deepcopy(self.calls), 1):
-            call = given if isinstance(given, Call) else Call(*given)
+            call = given if isinstance(given, Attempt) else Attempt(*given)
             call.id = f"given_{number}"
             turn.calls.append(call)
         return turn

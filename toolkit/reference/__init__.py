@@ -9,7 +9,6 @@ from toolkit.reference.prompt_only import run_prompt_only
 from toolkit.reference.protocols import Native, PromptOnly
 from toolkit.reference.protocols.parser import parse_reply
 from toolkit.reference.registry import Tool, ToolRegistry
-from toolkit.reference.scheduler.approval import Paused
-from toolkit.reference.scheduler.loop import Scheduler
+from toolkit.reference.scheduler import Paused, Scheduler
 from toolkit.reference.settings import Pieces, Settings
 from toolkit.reference.traits import Traits

@@ -12,6 +12,8 @@ from toolkit.reference.fallback import Cache
 from toolkit.reference.registry import Tool
 from toolkit.reference.trace import Trace
 
+Confirm = Callable[[Tool, Json], bool | Awaitable[bool]]
+
 
 @dataclass(frozen=True)
 class Pieces:
@@ -35,7 +37,7 @@ class Pieces:
 
 @dataclass
 class Settings:
-    confirm: Callable[[Tool, Json], bool | Awaitable[bool]] | None = None
+    confirm: Confirm | None = None
     today: date | None = None  # in the user's time zone; by default this machine's
     pieces: Pieces = Pieces()
     at_once: int = 4

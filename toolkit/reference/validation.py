@@ -40,6 +40,12 @@ def label_of(tool: Tool, name: str) -> str:
     return name.replace("_", " ") + (f" ({about})" if about else "")
 
 
+def misfits(tool: Tool, arguments: Json) -> list[str]:
+    """The names of the strings that do not match their `pattern`, as a name given for an id."""
+    patterns = {name: parameter_of(tool, name).get("pattern", "") for name in arguments}
+    return [k for k, v in arguments.items() if isinstance(v, str) and not re.search(patterns[k], v)]
+
+
 def leaves(value: Any, tool: Tool, schema: Any = None) -> list[Any]:
     """The plain values within a call's arguments, less those that the schema itself offers."""
     schema = schema_for(tool.parameters if schema is None else schema, tool.parameters)

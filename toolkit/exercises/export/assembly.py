@@ -13,7 +13,7 @@ from toolkit.exercises.export import fitting
 from toolkit.exercises.export.imports import NotPortable
 from toolkit.exercises.export.library import homes, in_order, section
 
-PACKAGES = ["openai", "jsonschema"]
+PACKAGES = ["openai", "jsonschema", "pydantic"]
 HEADER = '''"""A tool-using agent, made of your answers to the Tool Use Workbook.
 
     pip install {packages}
@@ -92,7 +92,7 @@ def _joined(imports: set[str]) -> str:
 
 
 def _packages(blocks: Iterable[str]) -> list[str]:
-    """What pip must install: the agent's two, and whatever the answers import, at any depth."""
+    """What pip must install: the agent's own, and whatever the answers import, at any depth."""
     modules = set()
     for node in ast.walk(ast.parse("\n".join(blocks))):
         if isinstance(node, ast.Import | ast.ImportFrom):

@@ -7,6 +7,9 @@ from typing import Any, Protocol
 from toolkit.reference.calls import Call, Json, Message, ParseError, result_text
 from toolkit.reference.native import read_call, tool_message
 from toolkit.reference.prompt_only import find_calls, results_message, system_prompt
+from toolkit.reference.protocols.parser import parse_reply
+from toolkit.reference.protocols.sloppy_json import read_arguments
+from toolkit.reference.registry import Tool
 
 
 class CallProtocol(Protocol):
@@ -47,3 +50,24 @@ class Native:
         if not calls[0].id:  # a broken call in the text, which has no id to answer
             return [results_message(results)]
         return [tool_message(call.id, text) for call, text in zip(calls, results, strict=True)]
+
+
+def read_tolerantly(reply: Message, tools: list[Tool], native: bool, place: int) -> list[Call]:
+    """The reply's calls. Its slips are put right in the reply, or the model would copy them."""
+    if reply.get("tool_calls"):
+        return Native().read_calls(reply, read_arguments)
+    effects = [tool.name for tool in tools if tool.side_effect]
+    try:
+        calls = parse_reply(reply["content"], [tool.name for tool in tools], effects)
+    except ParseError as error:
+        return [Call("", {}, problem=str(error))]
+    if calls and native:
+        reply.update(content=None, tool_calls=[])
+        for number, call in enumerate(calls):
+            call.id = f"text{place:03}{number:02}"
+            function = {"name": call.name, "arguments": result_text(call.arguments)}
+            reply["tool_calls"].append({"id": call.id, "type": "function", "function": function})
+    elif calls:
+        texts = (result_text({"name": call.name, "arguments": call.arguments}) for call in calls)
+        reply["content"] = "\n".join(f"<tool_call>\n{text}\n</tool_call>" for text in texts)
+    return calls

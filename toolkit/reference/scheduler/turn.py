@@ -1,20 +1,44 @@
-"""One turn, from a user's message to the answer: what a check can see, and its ways to the model."""
+"""What a check can see and say: the conversation so far, and this turn's ways to the model."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from openai import AsyncOpenAI
 
+from toolkit.errors import ToolError
 from toolkit.reference.calls import Call, Json, Message, StepLimit, sendable
 from toolkit.reference.context import retrieve
-from toolkit.reference.protocols import CallProtocol
-from toolkit.reference.protocols.tolerant import read_tolerantly
+from toolkit.reference.protocols import CallProtocol, read_tolerantly
 from toolkit.reference.quirks import narrowed, reply_of
-from toolkit.reference.registry import ToolRegistry
-from toolkit.reference.scheduler.founding import Known
-from toolkit.reference.scheduler.state import Attempt, Hold, Memory, Nudge
+from toolkit.reference.registry import Tool, ToolRegistry
 from toolkit.reference.settings import Settings
+from toolkit.reference.text import Known
+
+
+@dataclass
+class Hold(ToolError):
+    reason: str  # for the model, in place of a result
+    outcome: str = "held"  # or "waiting" (it is still wanted), "repeat" or "bad arguments"
+    question: str = ""  # for the user
+    look_up: dict[str, list[Tool]] = field(default_factory=dict)  # what, and with which reads
+
+
+@dataclass
+class Attempt(Call):
+    outcome: str = "new"  # then a hold's, or "due"; then "refused", "ok", "failed" or "unknown"
+    result: str = ""
+    question: str = ""
+
+
+@dataclass
+class Memory:
+    said: list[str]  # by the user, one for each turn
+    answers: list[str]  # to the user
+    earlier: list[Attempt]  # in earlier turns
+    attempts: list[Attempt]  # in this turn
+    request: str = ""  # the user's latest. A reply to our question is added to it
+    steps_left: int = 0
 
 
 @dataclass
@@ -28,59 +52,55 @@ class Turn:
     memory: Memory
 
     def __post_init__(self) -> None:
-        self.number, self.today = len(self.memory.said) - 1, self.settings.today or date.today()
+        self.today, self.calls = self.settings.today or date.today(), list[Attempt]()
         self.system = "".join(m["content"] for m in self.messages[:1] if m["role"] == "system")
-        self.tools = self.offered = list(self.registry.tools.values())
-        if self.settings.pieces.retrieval:  # once, so that the turn's requests all begin alike
-            self.offered = retrieve(" ".join(self.memory.said[-3:]), self.tools)
+        self.tools, topic = list(self.registry.tools.values()), " ".join(self.memory.said[-3:])
+        self.offered = retrieve(topic, self.tools) if self.settings.pieces.retrieval else self.tools
         self.reads = [tool for tool in self.offered if not tool.side_effect]
-        self.calls: list[Call] = []  # of the latest reply
 
     def known(self) -> Known:
-        return Known(self.memory.sources(), self.today, self.system)
+        """Where a value may come from. Not an error, which may quote an invented one."""
+        questions = [text for text in self.memory.answers if re.search("[?？]", text)]
+        results = [attempt.result for attempt in self.memory.earlier + self.memory.attempts]
+        return Known("\n".join(self.memory.said + questions + results), self.today, self.system)
+
+    def tried(self, *outcomes: str) -> list[Attempt]:
+        return [attempt for attempt in self.memory.attempts if attempt.outcome in outcomes]
 
     def has_run(self, call: Call) -> bool:
-        done = self.memory.since(self.number, "ok", "failed")
-        return any((a.name, a.arguments) == (call.name, call.arguments) for a in done)
+        runs = self.tried("ok", "failed")
+        return any((run.name, run.arguments) == (call.name, call.arguments) for run in runs)
 
-    def note(self, calls: list[Call], holds: list[Hold | None]) -> None:
-        """Remember a reply's holds. What was to be asked for these tools before is dropped."""
-        memory, number = self.memory, self.number
-        for call in calls:
-            memory.questions.pop(call.name, None)
-        for call, hold in zip(calls, holds, strict=True):
-            if hold:
-                memory.attempts.append(Attempt(call.name, call.arguments, number, hold.outcome))
-                memory.questions |= {call.name: hold.question} if hold.question else {}
-                self.settings.trace.note_call(call.name, hold.outcome)
+    def phrase(self, english_and_chinese: tuple[str, str], *names: str) -> str:
+        is_chinese = bool(re.search("[\u4e00-\u9fff]", "".join(self.memory.said)))
+        return english_and_chinese[is_chinese].format("; ".join(names).replace("_", " "))
 
-    async def ask(self, nudge: Nudge | None = None) -> list[Message]:
+    async def ask(self, text: str = "", only: list[Tool] | None = None) -> list[Message]:
         """Get a reply, and read its `calls`. Returns what would join the history, the reply last."""
         if not self.memory.steps_left:
             raise StepLimit("No answer within the limit on requests.")
         self.memory.steps_left -= 1
-        added = [{"role": "user", "content": nudge.text}] if nudge else []
+        added = [{"role": "user", "content": text}] if text else []
         request = self.protocol.request(self.messages + added, ToolRegistry(self.offered).specs())
         native = "tools" in request
-        if nudge and not nudge.tools:
-            request, added = {"messages": self.messages}, []
-        elif nudge and nudge.required and native:
-            request |= narrowed(ToolRegistry(nudge.tools).specs(), self.settings.allowed_tools)
+        if only == []:
+            request = {"messages": self.messages + added}
+        elif only and native:
+            request |= narrowed(ToolRegistry(only).specs(), self.settings.allowed_tools)
             added = added if self.settings.allowed_tools else []  # else it is a side request
         reply = await self._send(request)
         if self.settings.pieces.parser:
-            self.calls = read_tolerantly(reply, self.tools, native, len(self.messages))
+            calls = read_tolerantly(reply, self.tools, native, len(self.messages))
         else:
-            self.calls = self.protocol.read_calls(reply)
+            calls = self.protocol.read_calls(reply)
+        self.calls = [Attempt(**vars(call)) for call in calls]
         return [*added, reply]
 
-    async def consult(self, question: str) -> str:
+    async def says_yes(self, question: str) -> bool:
         """A narrow question to the model, on the side, for what code cannot tell."""
         reply = await self._send({"messages": [{"role": "user", "content": sendable(question)}]})
-        return str(reply.get("content") or "").rpartition("</think>")[2]
-
-    async def says_yes(self, question: str) -> bool:
-        return re.findall(r"\b(?:yes|no)\b", (await self.consult(question)).lower())[-1:] == ["yes"]
+        verdict = str(reply.get("content")).rpartition("</think>")[2].lower()
+        return re.findall(r"\b(?:yes|no)\b", verdict)[-1:] == ["yes"]
 
     async def _send(self, request: Json) -> Message:
         start = self.settings.trace.now()
