@@ -19,7 +19,7 @@ from toolkit.world import TODAY, Event, World
 
 
 def written(case, exchanges):
-    """Every call that its tool would accept. From the replies, as the history drops a held one."""
+    """Every call that its tool would accept. From the replies: a look-up replaces some of them."""
     tools = list(registry_of(World(services=case.services.values())).tools.values())
     for exchange in exchanges:
         reply = clean_reply(exchange.reply["choices"][0]["message"], None, [])

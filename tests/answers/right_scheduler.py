@@ -13,6 +13,7 @@ from toolkit.errors import RateLimited, ToolError
 from toolkit.reference.agent import run_call
 from toolkit.reference.context import tokens
 from toolkit.reference.execution.guarded import run_guarded
+from toolkit.reference.quirks import spoken
 from toolkit.reference.scheduler import NOT_DONE, UNSURE, Paused
 from toolkit.reference.scheduler.checks import (
     ASK,
@@ -351,14 +352,13 @@ async def run_calls(turn, decision=None):
 
 def finish(turn):
     reply, effects = turn.messages[-1], {tool.name for tool in turn.tools if tool.side_effect}
-    lines = [reply["content"]] if reply["content"] and not turn.calls else []
+    lines = [reply["content"]] if reply["content"] else []
     for attempt in turn.memory.attempts:
         line = attempt.question
         if not line and attempt.name in effects and attempt.outcome not in {"ok", "repeat"}:
             line = turn.phrase({"unknown": UNSURE}.get(attempt.outcome, NOT_DONE), attempt.name)
         if line and line not in lines:
             lines.append(line)
-    reply.pop("tool_calls", None)
     reply["content"] = "\n".join(lines)
     turn.memory.answers += [reply["content"]]
     return reply["content"]
@@ -366,8 +366,10 @@ def finish(turn):
 
 async def run_turn(turn):
     turn.messages.extend(await next_reply(turn))
-    questions = [call.question for call in turn.calls if call.outcome == "waiting"]
-    if not turn.calls or (any(questions) and all(call.problem for call in turn.calls)):
-        return finish(turn)
-    await run_calls(turn)
-    return await run_turn(turn)
+    if turn.calls:
+        something_ran = bool(turn.tried("due"))
+        await run_calls(turn)
+        if something_ran or not [attempt for attempt in turn.tried("waiting") if attempt.question]:
+            return await run_turn(turn)
+        turn.messages.append(spoken("", turn.messages))
+    return finish(turn)

@@ -288,8 +288,8 @@ nudge_for = Exercise(
     "8b",
     replies.nudge_for,
     (
-        "Write one `if` for each row of the table, in order. Each begins with its piece.",
-        "List the names of memory.attempts once: rows 2 and 4 both need them. Put is_met last in its "
+        "Write one `if` for each rule, in order. Each begins with its piece.",
+        "List the names of memory.attempts once: rules 2 and 4 both need them. Put is_met last in its "
         "`and`, so that the model is asked only if the rest is true.",
         'if pieces.order and (waiting := turn.tried("waiting")): remind it of waiting[0].name // '
         'only_looked = turn.tried("ok") and set(tried) <= {read.name for read in turn.reads} // '

@@ -28,7 +28,7 @@ from toolkit.exercises.lesson08b import (
     without,
 )
 from toolkit.exercises.scene_checks import PASSES, Arguments, alike, once_checked, plays
-from toolkit.exercises.scenes import BUSY, REJECTED, SHOP, SILENT, Scene, ScriptedTurn
+from toolkit.exercises.scenes import BUSY, REJECTED, SHOP, SILENT, Scene
 from toolkit.exercises.trial import Trial
 from toolkit.models import ScriptEnded, calls
 from toolkit.reference import Traits, scheduler
@@ -288,7 +288,7 @@ finish = Exercise(
         "Collect lines in a list, with the model's answer first. Each attempt adds at most one.",
         "A question comes before a fact. dict.fromkeys drops repeated lines, and keeps their order.",
         'fact = turn.phrase(UNSURE if call.outcome == "unknown" else NOT_DONE, call.name) // answer = '
-        '"\\n".join(dict.fromkeys(filter(None, lines))) // turn.messages[-1].pop("tool_calls", None)',
+        '"\\n".join(dict.fromkeys(filter(None, lines)))',
     ),
     core=False,
 )
@@ -297,11 +297,6 @@ finish = Exercise(
 def _finishes(title: str, shows: str, *attempts: Attempt, **more: Any) -> None:
     scene = replace(Scene(DICTATED, attempts=attempts, answer="Refunded."), **more)
     plays(finish, lambda turn: (turn,))(title, shows, scene)
-
-
-def _with_calls(turn: ScriptedTurn) -> tuple[ScriptedTurn]:
-    turn.messages[-1] |= {"tool_calls": [{"id": "given_1"}], "reasoning_content": "Refund it."}
-    return (turn,)
 
 
 AS_IT_IS, HOW_MUCH = "it returns 'Refunded.'", was("waiting", PAY, "How much?")
@@ -320,11 +315,6 @@ _finishes("two attempts have the same line", "Not done", was("held", PAY), was("
 _finishes("a question is open", "How much?", HOW_MUCH)
 _finishes("a read has a question", "Which?", was("waiting", LOOK, "Which?"))
 _finishes("the answer is empty", "it returns 'How much?'", HOW_MUCH, answer="")
-plays(finish, _with_calls)(
-    "the reply has calls, so our question takes their place",
-    "it returns 'How much?'",
-    Scene(VAGUE, [PAY], attempts=[HOW_MUCH], answer="I will refund it."),
-)
 
 
 run_turn = Exercise(
@@ -332,9 +322,10 @@ run_turn = Exercise(
     scheduler.run_turn,
     (
         "It is lesson 7's loop with one more exit. turn.ask counts the steps, so `while True` is safe.",
-        "Add next_reply's messages. Then either finish, or run the calls and go round again.",
-        'asking = any(call.question and call.outcome == "waiting" for call in turn.calls) // if not '
-        'turn.calls or (asking and not turn.tried("due")): return finish(turn)',
+        "Add next_reply's messages. With no calls, finish. Otherwise run_calls, and only then test "
+        "whether to stop and ask, so that every call has its result.",
+        'if all(c.problem for c in turn.calls) and any(c.question for c in turn.tried("waiting")): // '
+        'turn.messages.append(spoken("", turn.messages)); return finish(turn)',
     ),
 )
 _turn = plays(run_turn, lambda turn: (turn,))

@@ -52,3 +52,9 @@ def narrowed(tools: list[Json], by_choice: bool) -> Json:
     names = [{"type": "function", "function": {"name": t["function"]["name"]}} for t in tools]
     allowed = {"mode": "required", "tools": names}
     return {"tool_choice": {"type": "allowed_tools", "allowed_tools": allowed}}
+
+
+def spoken(text: str, history: list[Message]) -> Message:
+    """An assistant message of our own. A provider that sends reasoning wants the field in each."""
+    reasons = any(isinstance(m, dict) and "reasoning_content" in m for m in history)
+    return {"role": "assistant", "content": text} | ({"reasoning_content": ""} if reasons else {})

@@ -141,7 +141,7 @@ class Staircase:
             lines.append(tr(message, count=lost))
         elif differing := self.yours[self.yours.detail != ""].case.unique().tolist():
             message = translatable(
-                "Every case ends like the reference, but {count} take a different path, such as "
+                "Every case ends like the reference. The path differs in {count} case(s), such as "
                 "{case}."
             )
             lines.append(tr(message, count=len(differing), case=differing[0]))

@@ -16,6 +16,7 @@ from toolkit.reference.agent import run_call
 from toolkit.reference.calls import Json, Message
 from toolkit.reference.execution.guarded import run_guarded
 from toolkit.reference.protocols import CallProtocol
+from toolkit.reference.quirks import spoken
 from toolkit.reference.registry import Tool, ToolRegistry
 from toolkit.reference.scheduler.replies import next_reply
 from toolkit.reference.scheduler.turn import Attempt, Memory, Turn
@@ -80,14 +81,13 @@ async def run_calls(turn: Turn, decision: bool | None = None) -> None:
 
 def finish(turn: Turn) -> str:
     """The model's answer as it stands, then the facts and the questions that the user needs."""
-    reply, effects = turn.messages[-1], [tool.name for tool in turn.tools if tool.side_effect]
-    lines = [] if turn.calls else [reply["content"]]
+    lines, effects = [turn.messages[-1]["content"]], [t.name for t in turn.tools if t.side_effect]
     for call in turn.memory.attempts:
         fact = turn.phrase(UNSURE if call.outcome == "unknown" else NOT_DONE, call.name)
         if call.question or (call.name in effects and call.outcome not in ("ok", "repeat")):
             lines.append(call.question or fact)
-    turn.memory.answers.append(answer := "\n".join(dict.fromkeys(filter(None, lines))))
-    turn.messages[-1] = {k: v for k, v in reply.items() if k != "tool_calls"} | {"content": answer}
+    answer = turn.messages[-1]["content"] = "\n".join(dict.fromkeys(filter(None, lines)))
+    turn.memory.answers.append(answer)
     return answer
 
 
@@ -95,10 +95,12 @@ async def run_turn(turn: Turn) -> str:
     """Loop until the model answers, or until only the user can help."""
     while True:
         turn.messages += await next_reply(turn)
-        asking = any(call.question and call.outcome == "waiting" for call in turn.calls)
-        if not turn.calls or (asking and not turn.tried("due")):
+        if not turn.calls:
             return finish(turn)
         await run_calls(turn)
+        if all(c.problem for c in turn.calls) and any(c.question for c in turn.tried("waiting")):
+            turn.messages.append(spoken("", turn.messages))
+            return finish(turn)
 
 
 class Scheduler:

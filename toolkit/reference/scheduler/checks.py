@@ -8,9 +8,7 @@ from toolkit.errors import ToolError
 from toolkit.reference.context import tokens
 from toolkit.reference.registry import Tool
 from toolkit.reference.scheduler.turn import Attempt, Hold, Turn
-from toolkit.reference.text import CLOCK, CODE, ISO_DAY, Known
-from toolkit.reference.text.dates import without_dates
-from toolkit.reference.text.numbers import numbers_in
+from toolkit.reference.text import CLOCK, CODE, ISO_DAY, Known, numbers_in, without_dates
 from toolkit.reference.validation import coerce, label_of, leaves, misfits, parameter_of, validate
 
 ENGLISH_IF = r"(?<!ask )(?<!see )(?<!know )(?<!me )\bif\b(?! possible| you c)|\bunless\b"
@@ -40,7 +38,7 @@ def is_founded(value: Any, known: Known) -> bool:
 
 
 def is_reworded(value: Any, known: Known) -> bool:
-    """Whether it is text in the model's own words, on what was said, with no new figure or id."""
+    """Whether it is text in the model's own words, on what was said, with no new number or id."""
     if not isinstance(value, str) or CODE.fullmatch(value) or ISO_DAY.match(value):
         return False
     codes = CODE.findall(CLOCK.sub(" ", without_dates(value).replace(",", "")))
@@ -50,7 +48,7 @@ def is_reworded(value: Any, known: Known) -> bool:
 
 
 def is_fair_guess(value: Any, known: Known) -> bool:
-    """For a read, which does no harm: whether it could be worked out or translated."""
+    """For a read, which does no harm: whether it could be calculated or translated."""
     if ISO_DAY.match(str(value)):
         return bool(known.days)
     translated = not CODE.search(str(value)) and str(value).isascii() != known.sources.isascii()
@@ -98,7 +96,7 @@ def finders(call: Attempt, tool: Tool, name: str, turn: Turn) -> list[Tool]:
 
 
 async def check_order(call: Attempt, tool: Tool, turn: Turn) -> None:
-    """Put off a side effect that may need the result of a read in this same reply."""
+    """Delay a side effect that may need the result of a read in this same reply."""
     reads = [other for other in turn.calls if other.name in [read.name for read in turn.reads]]
     if tool.side_effect and not all(map(turn.has_run, reads)):
         dictated = all(is_founded(leaf, turn.known()) for leaf in leaves(call.arguments, tool))

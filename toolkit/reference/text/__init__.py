@@ -6,6 +6,8 @@ from datetime import date
 from toolkit.reference.text.dates import days_in, without_dates
 from toolkit.reference.text.numbers import numbers_in, times_in
 
+__all__ = ["CLOCK", "CODE", "ISO_DAY", "Known", "numbers_in", "without_dates"]
+
 ISO_DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d).*)?")
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::00)?")
 CODE = re.compile(  # a figure, an id, an address, a path, or a gap such as [name]
