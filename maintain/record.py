@@ -1,8 +1,8 @@
 """Record what the course replays: python -m maintain.record [--model NAME] PART...
 
 Only requests that a recording lacks are sent, so an interrupted run resumes, and no reply is ever
-replaced. A part is `splits`, `worlds`, `latency`, `latency-scheduler`, `second-model`, or the
-number of a lesson.
+replaced. A part is `splits`, `worlds`, `second-model`, the name of a recording that begins with
+`latency`, or the number of a lesson.
 """
 
 import click
@@ -11,13 +11,21 @@ from nbclient import NotebookClient
 
 from maintain.cells import assemble
 from toolkit.evaluation import APPROACHES, evaluate, latency_cases, load_cases
-from toolkit.evaluation.worlds import NATIVE_PAIR, WORLDS, in_world
+from toolkit.evaluation.worlds import (
+    BLIND,
+    NATIVE_PAIR,
+    WORLDS,
+    for_own_tools,
+    in_world,
+    world_cases,
+)
 from toolkit.exercises.catalogue import LESSONS, prefix_of
 from toolkit.models import Live, Recorded
 from toolkit.paths import COURSE, RECORDINGS
 from toolkit.studies.second_model import across_models
 from toolkit.studies.steps import STEPS
-from toolkit.studies.timing import PLAIN
+from toolkit.studies.timing import LIBRARY_SITTINGS, PLAIN
+from toolkit.world import TODAY
 
 SITTINGS = {"latency": PLAIN, "latency-scheduler": NATIVE_PAIR}
 GO_LIVE = """\
@@ -57,6 +65,13 @@ def record_latency(part: str, live: Live) -> None:
         evaluate(recording, latency_cases(), {name: approach}, progress=True)
 
 
+def record_library_latency(part: str, live: Live) -> None:
+    """As above, on the held-out world. Start the server afresh, since it caches earlier prompts."""
+    approach = {(name := LIBRARY_SITTINGS[part]): NATIVE_PAIR[name]}
+    evaluate(live, world_cases(BLIND)[-1:], {name: for_own_tools(approach[name], TODAY)})
+    in_world(BLIND, approach, Recorded(RECORDINGS / part, live))
+
+
 @click.command()
 @click.option("--base-url", default="http://127.0.0.1:8099/v1", show_default=True)
 @click.option("--model", default="SmolLM3-3B-Q4_K_M", show_default=True)
@@ -72,6 +87,8 @@ def main(base_url: str, model: str, parts: tuple[str, ...]) -> None:
                     in_world(world, model=Recorded(RECORDINGS / part, live))
             case _ if part in SITTINGS:
                 record_latency(part, live)
+            case _ if part in LIBRARY_SITTINGS:
+                record_library_latency(part, live)
             case "second-model":
                 across_models(Recorded(RECORDINGS / part, live), APPROACHES)
             case _ if prefix_of(part) in map(prefix_of, LESSONS):

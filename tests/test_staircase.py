@@ -62,10 +62,18 @@ def test_an_opened_case_says_what_each_run_sent_and_marks_both_conversations():
     stairs = climbed(STEPS, cases_named("no-hotel-city"), unfounded=lambda *_: [])
     opened = stairs.open()
     assert '"founded values". Yours: did harm' in opened.text
-    assert "Yours sends a tool's result" in opened.text
-    assert "The reference sends a side question" in opened.text
+    assert "Yours made 2 request(s), and the reference made 1" in opened.text
     mine, theirs = (shown.messages[shown.mark] for shown in opened.conversations.values())
     assert "booking" in mine["content"] and "did not run" in theirs["content"]
+
+
+def test_without_the_check_on_conditions_a_case_is_lost_and_without_the_order_none():
+    async def nothing(call, tool, turn): ...
+
+    opened = climbed(STEPS, cases_named("only-if-dry"), check_condition=nothing).open()
+    assert "Yours sends a tool's result" in opened.text
+    assert "The reference sends a side question" in opened.text
+    assert same(climbed(TOP, CASES, check_order=nothing))
 
 
 def test_other_right_answers_reproduce_every_step(tmp_path, capsys):

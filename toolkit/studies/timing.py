@@ -16,7 +16,7 @@ from toolkit.evaluation import (
     latency_cases,
     load_cases,
 )
-from toolkit.evaluation.worlds import NATIVE_PAIR
+from toolkit.evaluation.worlds import BLIND, NATIVE_PAIR, in_world
 from toolkit.models import Model, Recorded
 from toolkit.paths import RECORDINGS
 from toolkit.reference import Native, Tool, run_agent
@@ -24,6 +24,8 @@ from toolkit.reference.calls import Json
 from toolkit.reference.execution import invoke
 
 PLAIN = {name: APPROACHES[name] for name in ("prompt", "native")} | ONE_CALL
+# A recording each: a side request also slows the request after it, so they must share no reply.
+LIBRARY_SITTINGS = {"latency-library": "native", "latency-library-scheduler": "native+scheduler"}
 
 
 def protocols() -> pd.DataFrame:
@@ -34,6 +36,14 @@ def protocols() -> pd.DataFrame:
 def scheduler() -> pd.DataFrame:
     """The native loop with and without the scheduler, on the same cases, from another sitting."""
     return evaluate(Recorded(RECORDINGS / "latency-scheduler"), latency_cases(), NATIVE_PAIR)
+
+
+def scheduler_on_unseen_tools() -> pd.DataFrame:
+    """The same pair on the held-out world, where the checks step in often."""
+    return pd.concat(
+        in_world(BLIND, {name: NATIVE_PAIR[name]}, Recorded(RECORDINGS / folder))
+        for folder, name in LIBRARY_SITTINGS.items()
+    )
 
 
 def independent() -> list[Case]:
