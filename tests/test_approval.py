@@ -9,6 +9,7 @@ import pytest
 from chatting import Chat
 
 from toolkit import clock
+from toolkit.models import calls
 from toolkit.models.rules import history_refusal
 from toolkit.reference import Native, Paused, PromptOnly
 
@@ -62,3 +63,15 @@ def test_an_edited_run_does_not_resume(tmp_path):
     state = paused(Native(), tmp_path).replace("Paris", "Tokyo")
     with pytest.raises(ValueError):
         resumed(Native(), tmp_path, state, True)
+
+
+def test_a_resumed_run_is_exactly_the_one_that_paused(tmp_path):
+    def pay(to: str, amount: float, ticket: int): ...
+
+    call = "pay", {"to": "Bob \ud83d", "amount": 50.0, "ticket": 1311223344556677889123}
+    chat = Chat(Native(), calls(("pay", json.dumps(call[1]))), pause_in=tmp_path).using(pay)
+    with pytest.raises(Paused) as stop:
+        chat.say("Pay Bob 50 on 1311223344556677889123")
+    chat = Chat(Native(), pause_in=tmp_path).using(pay)
+    clock.run(chat.scheduler.resume(*chat.given, stop.value.state, True))
+    assert repr(chat.done) == repr([call])

@@ -129,7 +129,7 @@ def test_the_whiteboard_loops_say_what_the_tables_loop_says():
     assert answers == frame.answer.fillna("").tolist()
 
 
-@pytest.mark.parametrize("name", ["main", "worlds", "latency", "second-model", "drops-tools"])
+@pytest.mark.parametrize("name", [path.name for path in sorted(RECORDINGS.glob("*/"))])
 def test_a_manifest_says_how_the_recording_was_made(name):
     manifest = json.loads((RECORDINGS / name / "manifest.json").read_bytes())
     for key in ("model", "quantisation", "server", "template", "settings", "hardware", "date"):
