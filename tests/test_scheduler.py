@@ -77,7 +77,7 @@ def test_the_confirmer_sees_what_will_run_and_cannot_change_it(protocol):
     ],
 )
 def test_a_worked_out_or_translated_value_is_asked_then_shown_then_run(protocol, text, stay):
-    chat = Chat(protocol, *[[("book_hotel", STAY | stay)]] * 3).say(text, text)
+    chat = Chat(protocol, *[[("book_hotel", STAY | stay)]] * 3, opinions=["Yes"]).say(text, text)
     assert chat.ran == [] and re.search("[?？]", chat.answer)
     assert chat.say("Yes").world.bookings == [STAY | {"guests": 1} | stay | {"city": "Paris"}]
 
@@ -175,9 +175,10 @@ def test_a_value_quoted_in_an_error_is_still_invented(protocol):
     assert chat.say("Book Paris from March 20.").ran == [] and "seven" in chat.sent()
 
 
-def test_a_reply_that_gives_no_value_founds_none(protocol):
-    chat = Chat(protocol, *[[("send_email", MAIL)]] * 4)
-    assert chat.say("Email Ann: Hi, see you.", "Just send it.").ran == []
+@pytest.mark.parametrize("body", ["See you.", "See you?"])
+def test_no_question_of_ours_founds_a_value_without_a_yes(protocol, body):
+    chat = Chat(protocol, *[[("send_email", MAIL | {"body": body})]] * 8)
+    assert chat.say("Email Ann: Hi, see you.", "Just send it.", "No.", "No!").ran == []
     assert chat.answer == "Is this what you mean? to: ann@example.com"
 
 
@@ -194,6 +195,7 @@ def test_an_id_is_looked_up_before_the_user_is_asked(protocol, guess, shape):
 @pytest.mark.parametrize("reads", [[], [find_contact]])
 def test_no_yes_lets_a_value_past_its_pattern(protocol, reads):
     chat = Chat(protocol, *[[("send_text", {"phone": "Ida", "text": "hello"})], "No."] * 4)
+    chat.model.opinions = Scripted(["Yes"] * 4)
     chat.using(send_text, reads=reads)
     chat.registry.get("send_text").parameters["properties"]["phone"]["pattern"] = "^555"
     assert chat.say("Text Ida hello", "Ida", "Yes", "Yes").done == []

@@ -19,8 +19,8 @@ from toolkit.reference.scheduler.checks import (
     ASK,
     ASK_AGAIN,
     ASK_ANYWAY,
-    ASK_GUESS,
     CHECKS,
+    CONFIRM,
     IF,
     NOT_CHECKED,
     NOT_GIVEN,
@@ -161,9 +161,11 @@ async def check_founded(call, tool, turn):
         return
     labels = [label_of(tool, name) for name in names]
     hold = Hold(NOT_GIVEN.format(call.name, ", ".join(names)), "waiting", turn.phrase(ASK, *labels))
-    if turn.memory.request != turn.memory.said[-1]:
+    if turn.memory.asked:
         pairs = [name.replace("_", " ") + ": " + str(call.arguments[name]) for name in names]
-        hold.question = turn.phrase(ASK_GUESS) + "; ".join(pairs)
+        hold.question = turn.phrase(CONFIRM) + "; ".join(pairs)
+        if not misfits(tool, call.arguments) and await agreed(hold.question, turn):
+            return
     for name, label in zip(names, labels, strict=True):
         hold.look_up[label] = finders(call, tool, name, turn)
     raise hold
@@ -359,8 +361,8 @@ def finish(turn):
             line = turn.phrase({"unknown": UNSURE}.get(attempt.outcome, NOT_DONE), attempt.name)
         if line and line not in lines:
             lines.append(line)
-    reply["content"] = "\n".join(lines)
     turn.memory.answers += [reply["content"]]
+    reply["content"] = "\n".join(lines)
     return reply["content"]
 
 

@@ -145,6 +145,7 @@ MISTAKES = [
     ("finders", " if len(token) > 3", "", "short word"),
     ("finders", " or CLOCK.match(str(value))", "", "a time"),
     ("check_founded", "for name in names}", "for name in names[:1]}", "ask for both"),
+    ("check_founded", "if misfits(tool, call.arguments) or not await", "if not await", "should have stopped"),
     ("check_founded", '"waiting"', '"held"', "nobody gave the amount"),
     ("check_founded", "finders(call, tool, name, turn)", "turn.reads", "nobody gave the amount"),
     ("check_order", "for other in turn.calls if", "for other in turn.calls[: turn.calls.index(call)] if", "before a read"),

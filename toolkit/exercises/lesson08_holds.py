@@ -71,8 +71,8 @@ check_founded = Exercise(
         "With no names, just return. Build the look-up first: its keys are the labels, which the "
         "question needs too.",
         "look_up = {label_of(tool, name): finders(call, tool, name, turn) for name in names} // "
-        "is_new = turn.memory.request == turn.memory.said[-1] // question = turn.phrase(ASK, *look_up) "
-        "if is_new else turn.phrase(ASK_GUESS) + guess",
+        "question = turn.phrase(CONFIRM) + guess if turn.memory.asked else turn.phrase(ASK, *look_up) "
+        "// if misfits(tool, call.arguments) or not await agreed(question, turn): raise the Hold",
     ),
 )
 REFUNDS = [("refund_order", PAID)]
@@ -115,3 +115,16 @@ _founded(
     "tell me: amount",
     Scene(["Hello.", "Refund order 5102."], REFUNDS, answers=["Hello."], began=1),
 )
+
+
+def _shown(value: str, *replies: str) -> Scene:
+    call, question = (
+        (MESSAGE.name, {"to": value, "text": "Maya"}),
+        f"{checks.CONFIRM[0]}to: {value}",
+    )
+    return Scene(["Write to Maya.", "Hm."], [call], replies, answers=[question], tools=[ADDRESSED])
+
+
+_founded("we showed the value, and the user agreed", PASSES, _shown("m@example.com", "Yes."))
+_founded("we showed the value, and the user did not agree", "mean?", _shown("m@example.com", "No."))
+_founded("we showed a value that does not match its pattern", "mean?", _shown("Maya"))

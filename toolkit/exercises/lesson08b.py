@@ -186,7 +186,8 @@ _repeat("on, off, on", PASSES, Scene("Flash the sign.", [LIT, DARK, LIT]))
 
 
 def _later(said: str, outcome: str = "ok", answer: str = "Done.", *replies: str) -> Scene:
-    return Scene([DICTATED, said], [PAY], replies, [], [answer], [was(outcome, PAY)], began=1)
+    began = 0 if answer == AGAIN else 1
+    return Scene([DICTATED, said], [PAY], replies, [], [answer], [was(outcome, PAY)], began)
 
 
 _repeat("a repeat in a later turn", "again?", _later("Did it go through?"))

@@ -87,7 +87,7 @@ def finish(turn: Turn) -> str:
         if call.question or (call.name in effects and call.outcome not in ("ok", "repeat")):
             lines.append(call.question or fact)
     answer = turn.messages[-1]["content"] = "\n".join(dict.fromkeys(filter(None, lines)))
-    turn.memory.answers.append(answer)
+    turn.memory.answers.append(lines[0])
     return answer
 
 
@@ -107,7 +107,7 @@ class Scheduler:
     """One for each conversation. Its `run` takes the place of `run_agent`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.memory = settings, Memory([], [], [], [])
+        self.settings, self.memory = settings, Memory([], [], [], [], [])
 
     async def run(
         self, client: AsyncOpenAI, model: str, messages: list[Message], registry: ToolRegistry,
@@ -115,9 +115,9 @@ class Scheduler:
     ) -> str:  # fmt: skip
         """Answer the user message that ends `messages`, and append what happened."""
         old, said = self.memory, messages[-1]["content"]
-        request = f"{old.request} {said}" if any(call.question for call in old.attempts) else said
-        earlier = old.earlier + old.attempts
-        self.memory = Memory([*old.said, said], old.answers, earlier, [], request, max_steps)
+        asked = [call.question for call in old.attempts if call.question]
+        request, earlier = f"{old.request} {said}" if asked else said, old.earlier + old.attempts
+        self.memory = Memory([*old.said, said], old.answers, asked, earlier, [], request, max_steps)
         turn = Turn(client, model, messages, registry, protocol, self.settings, self.memory)
         if self.settings.pieces.dates and (note := date_note(said, turn.today, turn.system)):
             messages.append({"role": "user", "content": note})

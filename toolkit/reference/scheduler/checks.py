@@ -19,7 +19,7 @@ NOT_MET = "{} did not run, because the user's condition is not met. Tell the use
 NOT_GIVEN = "{} did not run: the user has not given {}."
 REPEAT = "{} did not run again: that call was already made."
 ASK = "Before I go on, please tell me: {}.", "继续之前，请告诉我：{}。"
-ASK_GUESS = "Is this what you mean? ", "你的意思是这样吗？"
+CONFIRM = "Is this what you mean? ", "你的意思是这样吗？"
 ASK_ANYWAY = "I could not check your condition. Go ahead ({})?", "无法核实条件。仍要执行（{}）吗？"
 ASK_AGAIN = "I have not repeated that ({}). Do it again?", "我没有重复（{}）。要再执行一次吗？"
 
@@ -79,9 +79,8 @@ async def is_met(turn: Turn) -> bool:
 
 async def agreed(question: str, turn: Turn) -> bool:
     """Whether we have just asked this, and the user has said yes."""
-    asked = any(question in answer for answer in turn.memory.answers[-1:])
-    exchange = f'Question: "{question}"\nReply: "{turn.memory.said[-1]}"'
-    return asked and await turn.says_yes(f"{exchange}\nDoes the reply agree? Say only yes or no.")
+    exchange = f'Question: "{question}"\nReply: "{turn.memory.said[-1]}"\nDoes the reply agree?'
+    return question in turn.memory.asked and await turn.says_yes(f"{exchange} Say only yes or no.")
 
 
 def finders(call: Attempt, tool: Tool, name: str, turn: Turn) -> list[Tool]:
@@ -122,9 +121,9 @@ async def check_founded(call: Attempt, tool: Tool, turn: Turn) -> None:
     if names := misfits(tool, call.arguments) or unfounded(tool, call.arguments, turn.known()):
         look_up = {label_of(tool, name): finders(call, tool, name, turn) for name in names}
         guess = "; ".join(f"{name.replace('_', ' ')}: {call.arguments[name]}" for name in names)
-        is_new = turn.memory.request == turn.memory.said[-1]  # else the same question may not help
-        question = turn.phrase(ASK, *look_up) if is_new else turn.phrase(ASK_GUESS) + guess
-        raise Hold(NOT_GIVEN.format(tool.name, ", ".join(names)), "waiting", question, look_up)
+        question = turn.phrase(CONFIRM) + guess if turn.memory.asked else turn.phrase(ASK, *look_up)
+        if misfits(tool, call.arguments) or not await agreed(question, turn):
+            raise Hold(NOT_GIVEN.format(tool.name, ", ".join(names)), "waiting", question, look_up)
 
 
 def differences(call: Attempt, run: Attempt) -> list[object]:

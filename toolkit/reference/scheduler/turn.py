@@ -34,7 +34,8 @@ class Attempt(Call):
 @dataclass
 class Memory:
     said: list[str]  # by the user, one for each turn
-    answers: list[str]  # to the user
+    answers: list[str]  # the model's own, without our lines
+    asked: list[str]  # our questions, to which the user has just replied
     earlier: list[Attempt]  # in earlier turns
     attempts: list[Attempt]  # in this turn
     request: str = ""  # the user's latest. A reply to our question is added to it
