@@ -67,9 +67,9 @@ def record_latency(part: str, live: Live) -> None:
 
 def record_library_latency(part: str, live: Live) -> None:
     """As above, on the held-out world. Start the server afresh, since it caches earlier prompts."""
-    approach = {(name := LIBRARY_SITTINGS[part]): NATIVE_PAIR[name]}
-    evaluate(live, world_cases(BLIND)[-1:], {name: for_own_tools(approach[name], TODAY)})
-    in_world(BLIND, approach, Recorded(RECORDINGS / part, live))
+    name = LIBRARY_SITTINGS[part]
+    evaluate(live, world_cases(BLIND)[-1:], {name: for_own_tools(NATIVE_PAIR[name], TODAY)})
+    in_world(BLIND, {name: NATIVE_PAIR[name]}, Recorded(RECORDINGS / part, live))
 
 
 @click.command()

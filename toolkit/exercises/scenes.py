@@ -107,7 +107,7 @@ class Scene:
                 messages.append({"role": "assistant", "content": answer})
         earlier, attempts = (copy.deepcopy(list(each)) for each in (self.earlier, self.attempts))
         request, answers = " ".join(said[self.began :]), list(self.answers)
-        asked = [answers.pop()] if said[self.began + 1 :] else []  # it goes on, so we must have
+        asked = [answers.pop()] if said[self.began + 1 :] else []  # only a question continues one
         memory = Memory(said, answers, asked, earlier, attempts, request, self.steps_left)
         usual: Json = {"confirm": lambda *_: True, "today": TODAY, "dice": lambda: 0.5}
         registry = ToolRegistry(_watched(tool, ran) for tool in self.tools)
