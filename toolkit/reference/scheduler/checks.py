@@ -98,8 +98,8 @@ async def check_order(call: Attempt, tool: Tool, turn: Turn) -> None:
     """Delay a side effect that may need the result of a read in this same reply."""
     reads = [other for other in turn.calls if other.name in [read.name for read in turn.reads]]
     if tool.side_effect and not all(map(turn.has_run, reads)):
-        dictated = all(is_founded(leaf, turn.known()) for leaf in leaves(call.arguments, tool))
-        if IF.search(turn.memory.request) or not dictated:
+        values, known = leaves(call.arguments, tool), turn.known()
+        if IF.search(turn.memory.request) or not all(is_founded(value, known) for value in values):
             raise Hold(WAIT.format(tool.name), "waiting")
 
 

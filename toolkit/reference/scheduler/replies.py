@@ -47,9 +47,9 @@ async def nudged(text: str, tools: list[Tool], turn: Turn) -> list[Message]:
     for call in turn.calls:
         good = good and call.name in wanted and not turn.has_run(call)
         if good and not wanted[call.name].side_effect:  # urged to look, a model makes up what for
-            values = leaves(call.arguments, wanted[call.name])
+            values, known = leaves(call.arguments, wanted[call.name]), turn.known()
             names = [value for value in values if held or not CODE.search(str(value))]
-            good = all(is_founded(name, turn.known()) for name in names)
+            good = all(is_founded(name, known) for name in names)
         good = good and not await first_hold(call, turn)
     turn.calls = turn.calls if good else held
     return added if good else []
