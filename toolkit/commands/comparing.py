@@ -1,11 +1,10 @@
 """`workbook compare`: run the approaches, and report."""
 
-import contextlib
 import json
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 import pandas as pd
@@ -20,6 +19,7 @@ from toolkit.evaluation.own_agent import PROMPT_NOTE
 from toolkit.evaluation.reporting import Comparison, finished, printable
 from toolkit.files import write_whole
 from toolkit.language import tr
+from toolkit.leaving import prints_to_stderr
 from toolkit.models import EndpointError, NotRecorded, probing
 from toolkit.models.spending import NotApproved
 
@@ -29,11 +29,11 @@ COUNTS += ["prompt_tokens", "completion_tokens"]
 
 def compare(folder: Path, options: Options) -> None:
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # a user's tools may print
+        with prints_to_stderr() as out:
             job = prepare(folder, options)
             frame = _run(job)
-        totals = _totals(frame, job)
-        _present(frame, totals, job, options)
+            totals = _totals(frame, job)
+            _present(frame, totals, job, options, out)
     except InputError as error:  # it may quote a file or a provider
         raise InputError(printable(str(error))) from None
     except OSError as error:
@@ -103,7 +103,7 @@ def _notes(frame: pd.DataFrame, job: Prepared) -> list[str]:
 
 
 def _present(
-    frame: pd.DataFrame, totals: list[dict[str, Any]], job: Prepared, options: Options
+    frame: pd.DataFrame, totals: list[dict[str, Any]], job: Prepared, options: Options, out: TextIO
 ) -> None:
     comparison = Comparison(frame, job.cases, _notes(frame, job))
     if options.as_json:
@@ -117,7 +117,7 @@ def _present(
         and (options.report or not options.as_json)
     ):
         add_course_results(comparison, list(job.approaches) if options.approaches else None)
-    click.echo(json.dumps(totals, indent=2) if options.as_json else comparison.text())
+    click.echo(json.dumps(totals, indent=2) if options.as_json else comparison.text(), out)
     if options.report:
         from toolkit.evaluation.report_page import page  # with Jinja, which the rest does without
 

@@ -13,6 +13,7 @@ from toolkit.evaluation.approaches import APPROACHES, Approach
 from toolkit.evaluation.cases import Case
 from toolkit.evaluation.tap import FirstReplyOnly, Tap
 from toolkit.language import tr
+from toolkit.leaving import abandonable
 from toolkit.models import EndpointError, Model
 from toolkit.reference import StepLimit, quirks
 from toolkit.reference.calls import Json
@@ -46,11 +47,11 @@ def evaluate(
     if model.live:
         progress = progress or len(jobs) >= LONG_RUN
         announce(model, jobs, approaches, first_only, aloud=progress)
-    taps = threading.local()
+    taps, ended = threading.local(), threading.Event()
 
     async def run_job(name: str, case: Case) -> Json:
         if not hasattr(taps, "tap"):
-            taps.tap = Tap(model, first_only)
+            taps.tap = Tap(model, first_only, ended)
         try:
             return {"approach": name} | await run_case(taps.tap, case, approaches[name])
         except EndpointError as error:
@@ -59,12 +60,19 @@ def evaluate(
     async def in_turn() -> list[Json]:
         return [await run_job(*job) for job in jobs]
 
+    @abandonable()
+    def in_thread(job: tuple[str, Case]) -> Json:
+        return clock.run(run_job(*job))
+
     def finished() -> Generator[Json, None, None]:
         if not model.live:
             yield from clock.run(in_turn())
         else:
             with ThreadPool(model.at_once) as pool:  # of daemon threads, so Ctrl-C waits for none
-                yield from pool.imap(lambda job: clock.run(run_job(*job)), jobs)
+                try:
+                    yield from pool.imap(in_thread, jobs)
+                finally:
+                    ended.set()
 
     rows, failures, streak = list[Json](), list[Json](), 0
     with closing(finished()) as runs:  # after an error, no further run may start and cost money

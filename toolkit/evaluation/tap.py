@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import threading
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -18,16 +19,30 @@ class FirstReplyOnly(OpenAIError):
     """With no function behind a tool, there is no result to send."""
 
 
+class Abandoned(OpenAIError):
+    """The evaluation has ended, and nobody waits for this run."""
+
+
 class Tap(Model):
-    def __init__(self, model: Model, first_only: bool = False) -> None:
+    def __init__(
+        self, model: Model, first_only: bool = False, ended: threading.Event | None = None
+    ) -> None:
         super().__init__(model.name)
         self.model, self.first_only, self.source = model, first_only, model.source
+        self._ended = ended
 
     def answer(self, request: Json) -> Exchange:
         narrow_question = len(request["messages"]) == 1  # a check's, which needs no result
         if self.first_only and self.exchanges and not narrow_question:
             raise FirstReplyOnly
-        return self.model.answer(request)
+        self._stop_if_ended()  # a request may cost money
+        exchange = self.model.answer(request)
+        self._stop_if_ended()  # and its reply would run tools
+        return exchange
+
+    def _stop_if_ended(self) -> None:
+        if self._ended and self._ended.is_set():
+            raise Abandoned
 
     @cached_property
     def async_client(self) -> AsyncOpenAI:

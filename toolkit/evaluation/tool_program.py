@@ -24,6 +24,7 @@ from pydantic import validate_call
 from toolkit.errors import ToolError
 from toolkit.evaluation.records import at_line
 from toolkit.evaluation.redaction import Redactor
+from toolkit.leaving import abandonable
 
 T = TypeVar("T")
 Jobs = queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
@@ -140,6 +141,7 @@ def _work(jobs: Jobs, loop: asyncio.Runner) -> None:
             del item  # it refers to the program, which ends this thread when it is dropped
 
 
+@abandonable()
 def _settle(job: Callable[[], Any], future: Future[Any]) -> None:
     if future.set_running_or_notify_cancel():
         try:
