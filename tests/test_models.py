@@ -101,6 +101,27 @@ def test_an_unrecorded_request_shows_its_nearest(endpoint, tmp_path):
         say(Recorded(tmp_path), "Weather in Berlin?")
 
 
+@pytest.mark.parametrize(
+    ("settings", "texts", "shown"),
+    [
+        ({"temperature": 1}, ["Oslo?"], r"messages\[0\].*Oslo.*Rome"),
+        ({"temperature": 0}, ["Paris?"], r"messages\[1\].*no such message.*very long"),
+        ({"temperature": 1, "seed": 1}, ["Rome?"], r'its settings.*recorded: .*"temperature": 1'),
+    ],
+)
+def test_the_nearest_has_the_same_settings_if_any_has(endpoint, tmp_path, settings, texts, shown):
+    def request(settings, texts):
+        messages = [{"role": "user", "content": text} for text in texts]
+        return {"model": "m", "messages": messages} | settings
+
+    recording = Recorded(tmp_path, Live(endpoint.url, "m"))
+    recording.answer(request({"temperature": 0}, ["Oslo?"]))
+    recording.answer(request({"temperature": 0}, ["Paris?", "very long " * 40]))
+    recording.answer(request({"temperature": 1}, ["Rome?"]))
+    with pytest.raises(NotRecorded, match=f"(?s){shown}"):
+        Recorded(tmp_path).answer(request(settings, texts))
+
+
 @pytest.mark.parametrize(("cut", "requests"), [(1, 3), (20, 4)])
 def test_a_cut_recording_loses_at_most_its_last_entry(endpoint, tmp_path, cut, requests):
     recording = Recorded(tmp_path, Live(endpoint.url, "m"))

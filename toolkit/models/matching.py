@@ -86,23 +86,22 @@ def key(request: Json) -> str:
 def difference(request: Json, recorded: Iterable[Json]) -> str:
     """The first place where a request leaves the recorded one that it follows longest."""
     yours = _parts(request)
-
-    def likeness(parts: list[tuple[str, str]]) -> tuple[int, float]:
+    forks: dict[int, dict[str, str]] = {}  # where they leave yours: each text there, and its place
+    for parts in map(_parts, recorded):
         at = _first_difference(yours, parts)
-        return at, difflib.SequenceMatcher(None, yours[at][1], parts[at][1]).quick_ratio()
-
-    nearest = max(map(_parts, recorded), key=likeness, default=None)
-    if nearest is None:
+        forks.setdefault(at, {}).setdefault(parts[at][1], parts[at][0])
+    if not forks:
         return tr("The recording is empty.")
-    at = _first_difference(yours, nearest)
-    (place, mine), (other_place, theirs) = yours[at], nearest[at]
+    (place, mine), others = yours[max(forks)], forks[max(forks)]
+    theirs = max(others, key=lambda text: difflib.SequenceMatcher(None, mine, text).quick_ratio())
+    place = place or others[theirs]  # yours has ended
     start = max(0, _first_difference(mine, theirs) - CONTEXT)
     dots = "..." if start else ""
     mine, theirs = (dots + text[start : start + 3 * CONTEXT] for text in (mine, theirs))
     lines = [
         tr(
             "It first differs from the nearest recorded request in {place}:",
-            place=place or other_place,
+            place=place,
         ),
         tr("yours:    {text}", text=mine),
         tr("recorded: {text}", text=theirs),

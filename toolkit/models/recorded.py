@@ -54,8 +54,8 @@ class Recorded(Model):
         request = apis.with_settings(request, self.manifest["settings"])
         if self._live:
             return self._store(self._live.answer(request))
-        recorded = (exchange.request for exchange in self._known.values())
-        lines = [tr("This request was never recorded."), matching.difference(request, recorded)]
+        difference = matching.difference(request, self._candidates(request))
+        lines = [tr("This request was never recorded."), difference]
         if refused := refusal(request):
             lines.append(tr("A real API would refuse it with a 400: {reason}", reason=refused))
         advice = tr(
@@ -73,6 +73,13 @@ class Recorded(Model):
     def before_run(self, usual: int, most: int) -> None:
         if self._live:
             self._live.before_run(usual, most)
+
+    def _candidates(self, request: Json) -> list[Json]:
+        """The nearest request has the same tools and settings. If none has, one of each will do."""
+        by_setup: dict[str, list[Json]] = {}
+        for (setup, _), exchange in self._known.items():
+            by_setup.setdefault(setup, []).append(exchange.request)
+        return by_setup.get(_setup_key(request)) or [first for first, *_ in by_setup.values()]
 
     def _open_manifest(self) -> Json:
         path = self.folder / "manifest.json"
