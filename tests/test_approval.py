@@ -16,6 +16,7 @@ from toolkit.reference import Native, Paused, PromptOnly
 STAY = {"city": "Paris", "check_in": "2027-03-20", "nights": 2}
 BOOK, PARIS = ("book_hotel", STAY), ("get_weather", {"city": "Paris"})
 RESUME = """
+from toolkit.startup import skip_slow_formats; skip_slow_formats()
 import sys, pathlib, test_approval as t
 try:
     print(t.resumed(t.Native(), pathlib.Path(sys.argv[1]), sys.argv[2], True).ran)

@@ -41,6 +41,7 @@ def tool(*outcomes, name="f", seconds=0, side_effect=False, **traits):
 def test_a_hung_blocking_function_times_out_and_lets_the_program_end():
     program = """
 import asyncio, threading
+from toolkit.startup import skip_slow_formats; skip_slow_formats()
 from toolkit.reference.execution import Tool, invoke_with_retries
 try:
     asyncio.run(invoke_with_retries(Tool("f", "", {}, threading.Event().wait), {}, timeout=0.01))

@@ -63,7 +63,9 @@ def test_ctrl_c_while_a_tool_is_busy_exits_with_130(compare):
 
 
 def test_a_tool_that_runs_on_after_its_time_spoils_neither_the_json_nor_the_exit_code(compare):
-    brief = "from toolkit.evaluation import tool_program; tool_program.TOOL_SECONDS = 0.1"
+    brief = """
+from toolkit.startup import skip_slow_formats; skip_slow_formats()
+from toolkit.evaluation import tool_program; tool_program.TOOL_SECONDS = 0.1"""
     with compare(BUSY_TOOL, brief) as process:
         results, said = process.communicate()
     assert process.returncode == 1 and "below --min-success" in said
