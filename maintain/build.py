@@ -16,6 +16,7 @@ from maintain.cells import LESSON_SOURCES, assemble, draw_diagrams, sources_name
 from maintain.translation.catalogues import LANGUAGE, README, catalogue_of, translator_of
 from maintain.translation.prose import translate_markdown
 from maintain.warm_kernels import use_warm_kernels
+from toolkit.kernels import without_ports
 from toolkit.language import ENGLISH, LANGUAGES, edition_in, speaking, tr
 from toolkit.paths import COURSE, NOTEBOOKS, SOLUTIONS
 
@@ -50,7 +51,9 @@ def chinese_readme() -> str:
 def executed(notebook: Any, folder: Path) -> bytes:
     """The notebook with fresh outputs, and nothing that differs from run to run."""
     metadata = dict(notebook.metadata)
-    client = NotebookClient(notebook, timeout=120, record_timing=False, coalesce_streams=True)
+    client = NotebookClient(
+        notebook, timeout=120, record_timing=False, coalesce_streams=True, config=without_ports()
+    )
     client.extra_arguments = [
         "--IPKernelApp.log_level=CRITICAL"
     ]  # a warm kernel shares our terminal

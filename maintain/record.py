@@ -20,6 +20,7 @@ from toolkit.evaluation.worlds import (
     world_cases,
 )
 from toolkit.exercises.catalogue import LESSONS, prefix_of
+from toolkit.kernels import without_ports
 from toolkit.models import Live, Recorded
 from toolkit.paths import COURSE, RECORDINGS
 from toolkit.studies.second_model import across_models
@@ -54,7 +55,7 @@ def record_lesson(number: str, url: str, name: str) -> None:
     """Run the solved lesson, with whatever its recordings lack going to the model."""
     notebook = assemble(next((COURSE / "lessons").glob(f"{prefix_of(number)}-*.md")), solved=True)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(GO_LIVE.format(url=url, name=name)))
-    NotebookClient(notebook, timeout=None).execute()
+    NotebookClient(notebook, timeout=None, config=without_ports()).execute()
 
 
 def record_latency(part: str, live: Live) -> None:

@@ -1,10 +1,13 @@
 import json
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
 from click.testing import CliRunner
+from jupyter_client.provisioning import local_provisioner
 
 from toolkit.commands.cli import main
 from toolkit.exercises.progress import Progress
@@ -38,6 +41,23 @@ def test_check_passes_a_solved_notebook_and_notes_it(tmp_path, stored_progress):
     assert result.exit_code == 0 and "2 of 2 passed" in result.output
     assert Progress(tmp_path).states() == {"call_tool": "passed", "round_trip": "passed"}
     assert "Start here: 2 of 2 passed" in workbook("--folder", tmp_path, "status").output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its kernels need ports")
+def test_check_works_while_another_program_takes_the_ports_that_were_free(tmp_path, monkeypatch):
+    launch = local_provisioner.launch_kernel
+
+    def take_a_port_first(command, **options):
+        chosen = json.loads(Path(command[command.index("-f") + 1]).read_text())
+        if chosen["transport"] == "tcp":
+            rival.bind((chosen["ip"], chosen["stdin_port"]))
+        return launch(command, **options)
+
+    monkeypatch.setattr(local_provisioner, "launch_kernel", take_a_port_first)
+    cells = [nbformat.v4.new_code_cell('check("call_tool")')]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / FIRST)
+    with socket.socket() as rival:
+        assert "call_tool: not started" in workbook("check", tmp_path / FIRST).output
 
 
 def test_check_trusts_no_stored_output_and_spends_nothing(tmp_path, endpoint):

@@ -17,6 +17,7 @@ from toolkit.exercises.catalogue import EXERCISES
 from toolkit.exercises.progress import Progress
 from toolkit.exercises.report import Report
 from toolkit.invocation import command
+from toolkit.kernels import without_ports
 from toolkit.language import current, edition_in, home_of, tr
 
 CELL_SECONDS = 120  # by the wall clock, so it is generous, and ends the command with no verdict
@@ -77,7 +78,11 @@ def _read(path: Path) -> Any:
 def _execute(path: Path, sources: list[str]) -> list[Any]:
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     client = NotebookClient(
-        notebook, allow_errors=True, timeout=CELL_SECONDS, kernel_name="python3"
+        notebook,
+        allow_errors=True,
+        timeout=CELL_SECONDS,
+        kernel_name="python3",
+        config=without_ports(),
     )
     client.shutdown_kernel = "immediate"
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # this Python's kernel, which has the toolkit
